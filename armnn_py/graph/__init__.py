@@ -1,0 +1,25 @@
+"""Networks: layers joined through slots, and the tensors that flow between them."""
+
+from armnn_py.graph.layer import InputSlot, Layer, OutputSlot
+from armnn_py.graph.network import Network, OptimizedGraph, OptimizerOptions
+from armnn_py.graph.op import Constant, Input, Op, Output
+from armnn_py.graph.tensor import UNKNOWN_SHAPE, Array, Quantization, Shape, Tensor, TensorInfo
+
+__all__ = [
+    "UNKNOWN_SHAPE",
+    "Array",
+    "Constant",
+    "Input",
+    "InputSlot",
+    "Layer",
+    "Network",
+    "Op",
+    "OptimizedGraph",
+    "OptimizerOptions",
+    "Output",
+    "OutputSlot",
+    "Quantization",
+    "Shape",
+    "Tensor",
+    "TensorInfo",
+]

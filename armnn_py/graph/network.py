@@ -1,0 +1,261 @@
+"""A network: its layers, their running order, and the edits that keep them wired."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import numpy as np
+
+from armnn_py.errors import InputError, MalformedModelError, require
+from armnn_py.graph.layer import Layer, OutputSlot
+from armnn_py.graph.op import Constant, Input, Op, Output
+from armnn_py.graph.tensor import Array, Quantization, Shape, TensorInfo
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+Source: TypeAlias = OutputSlot | Layer | Array
+"""What can feed a layer: a slot, a layer's first output, or an array to add as a constant."""
+
+_WIRING = ("network", "input_slots", "output_slots")
+
+
+class Network:
+    """A graph of layers, parsed from a model or built by hand."""
+
+    def __init__(self) -> None:
+        self.inputs: list[Layer] = []
+        self.outputs: list[Layer] = []
+        self._layers: dict[Layer, None] = {}
+        self._order: list[Layer] | None = None
+        self._added = 0
+
+    @property
+    def layers(self) -> list[Layer]:
+        """Every layer, in running order."""
+        if self._order is None:
+            self._order = self._sorted()
+        return self._order
+
+    def layer(self, name: str) -> Layer:
+        """The first layer with this name."""
+        for layer in self.layers:
+            if layer.name == name:
+                return layer
+        import difflib
+
+        near = difflib.get_close_matches(name, [layer.name for layer in self.layers], 5, 0)
+        raise InputError(f"no layer is named {name!r}; the nearest names are {near}")
+
+    def __contains__(self, layer: Layer) -> bool:
+        return layer in self._layers
+
+    def add(
+        self,
+        op: Op,
+        inputs: Sequence[Source] | int | None = None,
+        *,
+        name: str | None = None,
+        outputs: Sequence[TensorInfo | None] = (),
+    ) -> Layer:
+        """Adds a layer.
+
+        Given sources, it is connected and checked now. Given a count or nothing, its slots are left
+        to connect by hand. `outputs` declares quantization, and shapes for inference to confirm.
+        """
+        if inputs is None:
+            inputs = op.arity[0] or ()
+        sources = [] if isinstance(inputs, int) else [self._slot(source) for source in inputs]
+        count = inputs if isinstance(inputs, int) else len(sources)
+        name = f"{op.layer_type}:{self._added}" if name is None else name
+        layer = Layer(self, op, name, count, self._added)
+        if outputs:
+            require(
+                len(outputs) == op.output_count,
+                f"{layer}: has {len(outputs)} outputs; expected {op.output_count}",
+            )
+            for slot, info in zip(layer.output_slots, outputs, strict=True):
+                slot.declared = info
+        self._added += 1
+        self._layers[layer] = None
+        self.forget_order()
+        try:
+            for source, destination in zip(sources, layer.input_slots, strict=False):
+                source.connect(destination)
+            if len(sources) == count and all(source.declared for source in sources):
+                layer.infer()
+        except BaseException:
+            self.remove(layer)
+            raise
+        if isinstance(op, Input | Output):
+            (self.inputs if isinstance(op, Input) else self.outputs).append(layer)
+        return layer
+
+    def add_input(self, name: str, info: TensorInfo, free_axes: Sequence[int] = ()) -> Layer:
+        return self.add(Input(info, tuple(free_axes)), name=name)
+
+    def add_output(self, name: str, source: Source | None = None) -> Layer:
+        return self.add(Output(), None if source is None else [source], name=name)
+
+    def add_constant(
+        self, value: ArrayLike, quantization: Quantization | None = None, name: str | None = None
+    ) -> Layer:
+        """Adds a constant. A writable array is copied, so later changes to it have no effect."""
+        array = np.asarray(value)
+        if array.flags.writeable:
+            array = array.copy()
+            array.flags.writeable = False
+        return self.add(Constant(array, TensorInfo(array.shape, array.dtype, quantization)), name=name)
+
+    def remove(self, layer: Layer) -> None:
+        """Removes a layer and its connections."""
+        for slot in layer.input_slots:
+            slot.disconnect()
+        for output in layer.output_slots:
+            for reader in output.connections:
+                reader.disconnect()
+        del self._layers[layer]
+        self.forget_order()
+        if isinstance(layer.op, Input | Output):
+            self.inputs = [other for other in self.inputs if other is not layer]
+            self.outputs = [other for other in self.outputs if other is not layer]
+
+    def remove_if_unused(self, layer: Layer) -> None:
+        """Removes a layer whose results nothing reads, then whatever only it needed."""
+        pending = [layer]
+        while pending:
+            layer = pending.pop()
+            unused = layer.output_slots and not any(slot.connection_count for slot in layer.output_slots)
+            if unused and layer in self and not isinstance(layer.op, Input):
+                pending += [slot.connection.layer for slot in layer.input_slots if slot.connection]
+                self.remove(layer)
+
+    def replace(
+        self, old: Layer, op: Op, inputs: Sequence[Source], *, absorbed: Sequence[Layer] = ()
+    ) -> Layer:
+        """Puts a layer with the same name and outputs in the place of `old`."""
+        new = self.add(op, inputs, name=old.name, outputs=old.output_infos)
+        new.position, new.backend_hint, new.backend = old.position, old.backend_hint, old.backend
+        new.fused = old.fused + tuple(name for other in absorbed for name in (other.name, *other.fused))
+        for before, after in zip(old.output_slots, new.output_slots, strict=True):
+            after.tensor_name = before.tensor_name
+        self.bypass(old, *new.output_slots)
+        return new
+
+    def bypass(self, layer: Layer, *sources: OutputSlot) -> None:
+        """Feeds the readers of `layer` from `sources`, and removes it."""
+        for slot, source in zip(layer.output_slots, sources, strict=True):
+            slot.move_connections(source)
+        self.remove_if_unused(layer)
+
+    def infer(self) -> None:
+        """Checks every layer and sets its output infos."""
+        for layer in self.layers:
+            layer.infer()
+
+    def resized(self, shapes: Mapping[str, Shape]) -> Self:
+        """A copy whose named inputs have new shapes."""
+        network = self.copy()
+        for layer in network.inputs:
+            if layer.name in shapes:
+                layer.op = layer.op.but(info=layer.output.info.with_shape(shapes[layer.name]))
+        for layer in network.layers:
+            layer.infer(resized=True)
+        return network
+
+    def copy(self) -> Self:
+        """A network that can be edited apart from this one. Weights are shared."""
+        network = type(self).__new__(type(self))
+        network.__setstate__(self.__getstate__())
+        return network
+
+    def forget_order(self) -> None:
+        self._order = None
+
+    def _slot(self, source: Source) -> OutputSlot:
+        if isinstance(source, OutputSlot):
+            return source
+        return (source if isinstance(source, Layer) else self.add_constant(source)).output
+
+    def _sorted(self) -> list[Layer]:
+        layers = sorted(self._layers, key=lambda layer: layer.position)
+        ranks = {layer: rank for rank, layer in enumerate(layers)}
+        waiting = [sum(slot.connection is not None for slot in layer.input_slots) for layer in layers]
+        ready = [rank for rank, count in enumerate(waiting) if not count]
+        order = []
+        while ready:
+            order.append(layers[heapq.heappop(ready)])
+            for slot in order[-1].output_slots:
+                for reader in slot.connections:
+                    rank = ranks[reader.layer]
+                    waiting[rank] -= 1
+                    if not waiting[rank]:
+                        heapq.heappush(ready, rank)
+        if len(order) < len(layers):
+            stuck = next(layer for layer, count in zip(layers, waiting, strict=True) if count)
+            raise MalformedModelError(f"{stuck} depends on a cycle of layers")
+        return order
+
+    # Copying and pickling go through a flat form, since following slots would recurse per layer.
+
+    def __getstate__(self) -> dict[str, Any]:
+        numbers = {layer: number for number, layer in enumerate(self._layers)}
+        flat = [
+            (
+                {key: value for key, value in vars(layer).items() if key not in _WIRING},
+                [(slot.declared, slot.tensor_name) for slot in layer.output_slots],
+                [
+                    source and (numbers[source.layer], source.index)
+                    for source in (slot.connection for slot in layer.input_slots)
+                ],
+            )
+            for layer in self._layers
+        ]
+        edges = {key: [numbers[layer] for layer in getattr(self, key)] for key in ("inputs", "outputs")}
+        return vars(self) | edges | {"_layers": flat, "_order": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        layers = []
+        for fields, outputs, sources in state["_layers"]:
+            layer = Layer(self, fields["op"], fields["name"], len(sources), fields["position"])
+            vars(layer).update(fields, refusals=dict(fields["refusals"]))
+            for output, (info, tensor_name) in zip(layer.output_slots, outputs, strict=True):
+                output.declared, output.tensor_name = info, tensor_name
+            layers.append(layer)
+        for layer, (_, _, sources) in zip(layers, state["_layers"], strict=True):
+            for slot, source in zip(layer.input_slots, sources, strict=True):
+                if source:
+                    layers[source[0]].output_slots[source[1]].connect(slot)
+        self._layers = dict.fromkeys(layers)
+        self.inputs = [layers[number] for number in state["inputs"]]
+        self.outputs = [layers[number] for number in state["outputs"]]
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self._layers)} layers>"
+
+
+@dataclass(frozen=True)
+class OptimizerOptions:
+    """What `optimize` was asked for."""
+
+    backends: tuple[str, ...] = ("CpuAcc", "CpuRef")
+    fast_math: bool = False
+    """Allows float arithmetic narrower than float32."""
+    rewrite: bool = True
+    """When false, every layer that is not constant is kept as it stands."""
+
+
+class OptimizedGraph(Network):
+    """A network rewritten for fixed input shapes, with a backend for each layer."""
+
+    def __init__(self, source: Network, options: OptimizerOptions) -> None:
+        self.__setstate__(source.__getstate__())
+        self.source = source
+        """The network to optimize again for other input shapes."""
+        self.options = options
+        self.messages: list[str] = []
+        """Each backend that was skipped and each layer that one refused, with the reason."""

@@ -1,0 +1,63 @@
+"""Operators that combine the values along axes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from armnn_py.errors import require
+from armnn_py.graph import Op, TensorInfo
+from armnn_py.ops.checks import check_choice, check_real, normalized_axis
+
+
+class Reduce(Op):
+    """Sum, Mean, Max, Min, Prod, Any or All over `axes`."""
+
+    operation: str
+    axes: tuple[int, ...]
+    keep_dims: bool = False
+
+    @property
+    def layer_type(self) -> str:
+        return "Mean" if self.operation == "Mean" else "Reduce"
+
+    def reduced_axes(self, rank: int) -> tuple[int, ...]:
+        return tuple(sorted({normalized_axis(axis, rank) for axis in self.axes})) if rank else ()
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        (data,) = inputs
+        check_choice(self.operation, ("Sum", "Mean", "Max", "Min", "Prod", "Any", "All"), "reduction")
+        axes = self.reduced_axes(data.rank)
+        if self.keep_dims:
+            return data.with_shape(1 if axis in axes else size for axis, size in enumerate(data.shape))
+        return data.with_shape(size for axis, size in enumerate(data.shape) if axis not in axes)
+
+
+class ArgMinMax(Op):
+    """The first index along `axis` of the Min or Max."""
+
+    function: str
+    axis: int
+    dtype: str = "int32"
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        check_choice(self.function, ("Min", "Max"), "function")
+        check_choice(self.dtype, ("int32", "int64"), "index type")
+        shape = list(inputs[0].shape)
+        require(shape.pop(normalized_axis(self.axis, len(shape))), f"axis {self.axis} is empty")
+        return TensorInfo(shape, self.dtype)
+
+
+class Softmax(Op):
+    """exp(beta * x), normalized along the last axis."""
+
+    beta: float = 1.0
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        check_real(inputs[0])
+        require(inputs[0].rank, "input is a scalar; expected at least one axis")
+        require(0 <= self.beta < math.inf, f"beta is {self.beta}; expected a finite number, at least 0")
+        return inputs[0]
+
+    def check_outputs(self, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo]) -> None:
+        check_real(outputs[0], "output")

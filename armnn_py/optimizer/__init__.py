@@ -1,0 +1,39 @@
+"""Rewrites a copy of a network for speed, and gives each layer a backend."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from armnn_py.graph import Network, OptimizedGraph, OptimizerOptions
+from armnn_py.optimizer.assignment import assign_backends
+from armnn_py.optimizer.folding import fold_constants, remove_dead_layers
+from armnn_py.optimizer.passes import apply_rewrites
+
+__all__ = ["optimize", "optimize_with"]
+
+
+def optimize(
+    network: Network,
+    backends: Sequence[str] | str = OptimizerOptions.backends,
+    *,
+    fast_math: bool = False,
+    rewrite: bool = True,
+) -> OptimizedGraph:
+    """Optimizes a copy of `network`, giving each layer to the first of `backends` that takes it."""
+    names = (backends,) if isinstance(backends, str) else tuple(backends)
+    return optimize_with(network, OptimizerOptions(names, fast_math, rewrite))
+
+
+def optimize_with(network: Network, options: OptimizerOptions) -> OptimizedGraph:
+    source = (network.source if isinstance(network, OptimizedGraph) else network).copy()
+    remove_dead_layers(source)
+    source.infer()
+    # What holds for every input shape is folded in the source, so that all shapes share it.
+    fold_constants(source, fixed_shapes=False)
+
+    graph = OptimizedGraph(source, options)
+    fold_constants(graph, fixed_shapes=True)
+    if options.rewrite:
+        apply_rewrites(graph)
+    assign_backends(graph)
+    return graph

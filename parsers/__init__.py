@@ -1,0 +1,1 @@
+"""TFLite readers, and the lowering from their model record to layers."""
