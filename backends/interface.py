@@ -6,9 +6,12 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from armnn_py.graph import Array, Layer, Op, OptimizedGraph, OptimizerOptions, OutputSlot
+
+if TYPE_CHECKING:
+    from armnn_py.backends.opencl.options import GpuOptions
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -86,6 +89,7 @@ class LoadContext:
 
     threads: int
     options: OptimizerOptions
+    gpu: GpuOptions | None = None
     _shared: dict[Hashable, tuple[Any, object]] = field(default_factory=dict)
 
     def shared(self, key: Hashable, make: Callable[[], T], constants: Sequence[Array] = ()) -> T:

@@ -1,56 +1,157 @@
-"""A loaded model: checks the caller's arrays and runs a plan on them."""
+"""A loaded model: checks the caller's arrays, and runs them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TypeAlias
+import gc
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
-from armnn_py.backends.interface import LoadContext, Timing
+from armnn_py.backends.interface import Timing
 from armnn_py.errors import InputError
-from armnn_py.graph import Array, OptimizedGraph, TensorInfo
-from armnn_py.runtime.plan import Plan
+from armnn_py.graph import Array, OptimizedGraph, Tensor, TensorInfo
+from armnn_py.runtime.engine import Engine, Route, joined
+from armnn_py.runtime.state import State
+from armnn_py.runtime.tracing import Trace
+
+if TYPE_CHECKING:
+    from armnn_py.runtime.loading import Runtime
 
 Inputs: TypeAlias = Array | Mapping[str, Array]
 """One array for a model with one input, or arrays by name."""
 
 
 class Model:
-    """A graph that is ready to run. `load` and `Runtime.load` make one."""
+    """A graph that is ready to run, from any number of threads. `load` and `Runtime.load` make one."""
 
-    def __init__(self, graph: OptimizedGraph, threads: int) -> None:
-        self.graph = graph
-        self.threads = threads
-        self.inputs: dict[str, TensorInfo] = {layer.name: layer.output.info for layer in graph.inputs}
-        self.outputs: dict[str, TensorInfo] = {layer.name: layer.input_infos[0] for layer in graph.outputs}
-        self._plan = Plan(graph, LoadContext(threads, graph.options))
+    def __init__(self, graph: OptimizedGraph, runtime: Runtime) -> None:
+        engine = Engine(graph, runtime.context(graph.options))
+        self.threads = engine.context.threads
+        self.inputs: dict[str, TensorInfo] = {name: op.info for name, op in engine.inputs.items()}
+        self.outputs: dict[str, TensorInfo] = dict(engine.outputs)
+        self.free_axes = {name: op.free_axes for name, op in engine.inputs.items()}
+        """For each input, the axes whose size follows the array given."""
+        self.is_stateful = engine.is_stateful
 
-    def run(self, inputs: Inputs) -> dict[str, Array]:
-        """New arrays by output name, in the model's output order."""
-        return dict(zip(self.outputs, self._plan.run(self._checked(inputs)), strict=True))
+        self._runtime = runtime
+        self._open: Engine | None = engine
+        # What `run` needs for the common case: the declared shapes, and no state.
+        self._direct = None if engine.is_stateful else engine.plan
+        self._expected = [(name, info.shape, info.dtype) for name, info in self.inputs.items()]
+        self._sole = self._expected[0][1:] if len(self._expected) == 1 else None
+        self._output_names = tuple(self.outputs)
 
-    def profile(self, inputs: Inputs) -> list[Timing]:
+    @property
+    def graph(self) -> OptimizedGraph:
+        """The optimized graph for the declared input shapes."""
+        return self._engine.plan.graph
+
+    def run(self, inputs: Inputs, state: State | None = None) -> dict[str, Array]:
+        """New arrays by output name, in the model's output order.
+
+        A stateful model starts afresh each time, unless it is given a `state` to advance.
+        """
+        plan = self._direct
+        if plan is not None and state is None:
+            # Some models run in microseconds, so this path makes as few calls as it can.
+            if type(inputs) is np.ndarray:
+                if (inputs.shape, inputs.dtype) == self._sole:
+                    return dict(zip(self._output_names, plan.run((inputs,))))  # noqa: B905
+            elif type(inputs) is dict and len(inputs) == len(self._expected):
+                arrays = []
+                for name, shape, dtype in self._expected:
+                    array = inputs.get(name)
+                    if type(array) is not np.ndarray or array.shape != shape or array.dtype != dtype:
+                        break
+                    arrays.append(array)
+                else:
+                    return dict(zip(self._output_names, plan.run(arrays)))  # noqa: B905
+        engine, route, arrays = self._prepared(inputs, state)
+        return dict(zip(self._output_names, engine.run(route, arrays, state), strict=True))
+
+    def profile(self, inputs: Inputs, state: State | None = None) -> list[Timing]:
         """Runs once, and gives the time that each layer took."""
         timings: list[Timing] = []
-        self._plan.run(self._checked(inputs), timings)
+        engine, route, arrays = self._prepared(inputs, state)
+        engine.run(route, arrays, state, timings)
         return timings
 
-    def _checked(self, inputs: Inputs) -> list[Array]:
-        if isinstance(inputs, np.ndarray) and len(self.inputs) == 1:
-            arrays = [inputs]
-        elif isinstance(inputs, Mapping) and inputs.keys() == self.inputs.keys():
-            arrays = [inputs[name] for name in self.inputs]
-        else:
-            given = (
-                f"inputs {list(inputs)}" if isinstance(inputs, Mapping) else f"one {type(inputs).__name__}"
+    def trace(
+        self, inputs: Inputs, layers: Iterable[str] | str | None = None, state: State | None = None
+    ) -> Trace:
+        """What `run` gives, and the outputs of the named layers; by default, of all that run."""
+        engine, route, arrays = self._prepared(inputs, state)
+        if route.batch == 0:
+            raise InputError("the batch is empty; expected at least one sample to trace")
+        names = layers if layers is None else (layers,) if isinstance(layers, str) else tuple(layers)
+        rows = []
+        for plan, sample in engine.samples(route, arrays, engine.resumed(route, state)):
+            probe = engine.probe(plan.graph, names)
+            rows.append(probe.run(sample))
+        tensors: dict[str, list[Tensor]] = {name: [] for name in probe.names}
+        results = joined(route, [name for name, _ in probe.taps], rows)
+        for (name, info), array in zip(probe.taps, results, strict=True):
+            tensors[name].append(Tensor(array, info.with_shape(array.shape)))
+        return Trace(self.run(inputs, state), tensors)
+
+    def close(self) -> None:
+        """Frees the weights, working memory and threads. Runs under way still finish."""
+        if self._open is not None:
+            self._open = self._direct = None
+            # Layers and slots refer to each other, so only the collector frees their weights.
+            gc.collect()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.graph, self._runtime)
+
+    def __repr__(self) -> str:
+        inputs, outputs = (
+            ", ".join(f"{name!r}: {info}" for name, info in edge.items())
+            for edge in (self.inputs, self.outputs)
+        )
+        return f"<{'Model' if self._open else 'closed Model'} ({inputs}) -> ({outputs})>"
+
+    @property
+    def _engine(self) -> Engine:
+        if (engine := self._open) is None:
+            raise InputError("the model is closed; load it again to use it")
+        return engine
+
+    def _prepared(self, inputs: Inputs, state: State | None) -> tuple[Engine, Route, list[Array]]:
+        engine = self._engine
+        if not isinstance(state, State | None):
+            raise InputError(
+                f"state is a {type(state).__name__}; expected a State (give several inputs as a dict)"
             )
-            raise InputError(f"got {given}; expected arrays named {list(self.inputs)}")
-        for array, (name, info) in zip(arrays, self.inputs.items(), strict=True):
-            if not isinstance(array, np.ndarray):
-                raise InputError(f"input {name!r} is a {type(array).__name__}; expected a NumPy array")
-            if array.dtype != info.dtype:
-                raise InputError(f"input {name!r} is {array.dtype}; expected {info.dtype}")
-            if array.shape != info.shape:
-                raise InputError(f"input {name!r} has shape {list(array.shape)}; expected {list(info.shape)}")
-        return arrays
+        if isinstance(inputs, Mapping):
+            if inputs.keys() != self.inputs.keys():
+                raise InputError(f"got inputs named {list(inputs)}; expected {list(self.inputs)}")
+            given = [inputs[name] for name in self.inputs]
+        elif len(self.inputs) == 1:
+            given = [inputs]
+        else:
+            raise InputError(
+                f"got one {type(inputs).__name__}; expected a dict of arrays named {list(self.inputs)}"
+            )
+        arrays = [
+            _checked(name, value, info)
+            for value, (name, info) in zip(given, self.inputs.items(), strict=True)
+        ]
+        return engine, engine.route(tuple(array.shape for array in arrays)), arrays
+
+
+def _checked(name: str, value: object, info: TensorInfo) -> Array:
+    if not isinstance(value, np.ndarray | np.generic):
+        raise InputError(f"input {name!r} is a {type(value).__name__}; expected a NumPy array")
+    if value.dtype != info.dtype:
+        real = info.is_quantized and value.dtype.kind == "f"
+        advice = f" (model.inputs[{name!r}].quantize converts real values)" if real else ""
+        raise InputError(f"input {name!r} is {value.dtype}; expected {info.dtype}{advice}")
+    return np.asarray(value)

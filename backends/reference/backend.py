@@ -10,13 +10,16 @@ from armnn_py.backends.reference.evaluation import defines, evaluate
 from armnn_py.errors import located
 from armnn_py.graph import Array, Layer, OutputSlot, Tensor
 from armnn_py.ops import Deferred
+from armnn_py.ops.control import ControlFlow
 
 
 class ReferenceBackend(Backend):
     name = "CpuRef"
 
     def check(self, layer: Layer) -> None:
-        defines.find(layer.op.op if isinstance(layer.op, Deferred) else layer.op)
+        # The runtime runs control flow itself, and gives the layers inside backends of their own.
+        if not isinstance(layer.op, ControlFlow):
+            defines.find(layer.op.op if isinstance(layer.op, Deferred) else layer.op)
 
     def compile(self, segment: Segment, context: LoadContext) -> Program:
         return ReferenceProgram(segment)
