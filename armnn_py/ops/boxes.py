@@ -10,7 +10,8 @@ import numpy as np
 from armnn_py.errors import UnsupportedError, require
 from armnn_py.graph import Op, Quantization, TensorInfo
 from armnn_py.ops.checks import check_choice, check_rank
-from armnn_py.ops.movement import Reshaping, Transpose
+from armnn_py.ops.movement import Reshaping
+from armnn_py.ops.views import Transpose
 
 CODE_TYPES = ("CORNER", "CORNER_SIZE", "CENTER_SIZE")
 BOX_QUANTIZATION = Quantization(0.125, 0)
