@@ -2,7 +2,7 @@
 
 from armnn_py.graph.layer import InputSlot, Layer, OutputSlot
 from armnn_py.graph.network import Network, OptimizedGraph, OptimizerOptions
-from armnn_py.graph.op import Constant, Input, Op, Output
+from armnn_py.graph.op import Constant, Input, Op, Output, StandIn
 from armnn_py.graph.tensor import UNKNOWN_SHAPE, Array, Quantization, Shape, Tensor, TensorInfo
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "OutputSlot",
     "Quantization",
     "Shape",
+    "StandIn",
     "Tensor",
     "TensorInfo",
 ]

@@ -20,6 +20,8 @@ class OutputSlot:
         self.layer = layer
         self.index = index
         self.tensor_name: str | None = None
+        self.tensor_index: int | None = None
+        """With `tensor_name`, the tensor of the model file that this slot holds."""
         self.declared: TensorInfo | None = None
         self._readers: dict[InputSlot, None] = {}
 
@@ -54,6 +56,10 @@ class OutputSlot:
         destination.disconnect()
         destination.connection = self
         self._readers[destination] = None
+
+    def take_identity(self, other: OutputSlot) -> None:
+        """Has this slot stand for the same tensor of the model file as `other`."""
+        self.tensor_name, self.tensor_index = other.tensor_name, other.tensor_index
 
     def move_connections(self, source: OutputSlot) -> None:
         """Has `source` feed everything that this slot feeds."""

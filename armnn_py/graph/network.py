@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
+from armnn_py import limits
 from armnn_py.errors import InputError, MalformedModelError, require
 from armnn_py.graph.layer import Layer, OutputSlot
 from armnn_py.graph.op import Constant, Input, Op, Output
@@ -50,6 +51,11 @@ class Network:
         near = difflib.get_close_matches(name, [layer.name for layer in self.layers], 5, 0)
         raise InputError(f"no layer is named {name!r}; the nearest names are {near}")
 
+    def tensor_slots(self) -> dict[int, OutputSlot]:
+        """The slots that hold tensors of the model file, by tensor index."""
+        slots = (slot for layer in self.layers for slot in layer.output_slots)
+        return {slot.tensor_index: slot for slot in slots if slot.tensor_index is not None}
+
     def __contains__(self, layer: Layer) -> bool:
         return layer in self._layers
 
@@ -66,6 +72,7 @@ class Network:
         Given sources, it is connected and checked now. Given a count or nothing, its slots are left
         to connect by hand. `outputs` declares quantization, and shapes for inference to confirm.
         """
+        limits.check("layers", len(self._layers) + 1, "the network")
         if inputs is None:
             inputs = op.arity[0] or ()
         sources = [] if isinstance(inputs, int) else [self._slot(source) for source in inputs]
@@ -141,7 +148,7 @@ class Network:
         new.position, new.backend_hint, new.backend = old.position, old.backend_hint, old.backend
         new.fused = old.fused + tuple(name for other in absorbed for name in (other.name, *other.fused))
         for before, after in zip(old.output_slots, new.output_slots, strict=True):
-            after.tensor_name = before.tensor_name
+            after.take_identity(before)
         self.bypass(old, *new.output_slots)
         return new
 
@@ -206,7 +213,7 @@ class Network:
         flat = [
             (
                 {key: value for key, value in vars(layer).items() if key not in _WIRING},
-                [(slot.declared, slot.tensor_name) for slot in layer.output_slots],
+                [(slot.declared, slot.tensor_name, slot.tensor_index) for slot in layer.output_slots],
                 [
                     source and (numbers[source.layer], source.index)
                     for source in (slot.connection for slot in layer.input_slots)
@@ -223,8 +230,8 @@ class Network:
         for fields, outputs, sources in state["_layers"]:
             layer = Layer(self, fields["op"], fields["name"], len(sources), fields["position"])
             vars(layer).update(fields, refusals=dict(fields["refusals"]))
-            for output, (info, tensor_name) in zip(layer.output_slots, outputs, strict=True):
-                output.declared, output.tensor_name = info, tensor_name
+            for output, saved in zip(layer.output_slots, outputs, strict=True):
+                output.declared, output.tensor_name, output.tensor_index = saved
             layers.append(layer)
         for layer, (_, _, sources) in zip(layers, state["_layers"], strict=True):
             for slot, source in zip(layer.input_slots, sources, strict=True):

@@ -120,3 +120,21 @@ class Constant(Op):
             "the values do not have the shape and type of their tensor info",
         )
         return self.info
+
+
+class StandIn(Op):
+    """Keeps the place of an unsupported operator, so that the network around it can be inspected."""
+
+    operator: str
+    reason: str
+    infos: tuple[TensorInfo, ...]
+
+    arity = (0, None)
+    is_pure = False
+
+    @property
+    def output_count(self) -> int:
+        return len(self.infos)
+
+    def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
+        return self.infos

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from armnn_py import limits
 from armnn_py.errors import InputError, MalformedModelError, require
 
 if TYPE_CHECKING:
@@ -138,9 +139,15 @@ class TensorInfo:
         return self.dtype == other.dtype and self.quantization == other.quantization
 
     def validate(self) -> None:
-        """Raises `MalformedModelError` if shape, type and quantization do not fit together."""
+        """Raises `MalformedModelError` if shape, type and quantization do not fit together.
+
+        Raises `LimitError` if the tensor is too large.
+        """
+        limits.check("rank", len(self.shape), "a tensor")
         if self.is_static and min(self.shape, default=0) < 0:
             raise MalformedModelError(f"shape {list(self.shape)} has a negative size")
+        # An empty tensor's other sizes count too: NumPy and the kernels multiply them out.
+        limits.check("tensor_bytes", math.prod(filter(None, self.shape)) * self.dtype.itemsize, self)
         if (q := self.quantization) is None:
             return
         if self.dtype.kind not in "iu":

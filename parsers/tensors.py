@@ -1,0 +1,121 @@
+"""From a file's tensor to its info and dense values, through each way of storing weights."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from armnn_py.errors import MalformedModelError, UnsupportedError, require
+from armnn_py.graph import Array, Quantization, TensorInfo
+
+if TYPE_CHECKING:
+    from armnn_py.parsers.record import Blocks, Tensor
+
+_PLAIN_TYPES = (
+    *("BOOL", "FLOAT16", "FLOAT32", "FLOAT64", "COMPLEX64", "COMPLEX128"),
+    *("INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64"),
+)
+DTYPES = {name: np.dtype(name.lower()) for name in _PLAIN_TYPES}
+"""The tensor types that NumPy holds as they are stored."""
+_WIDENED = {"INT4": np.dtype(np.int8), "BFLOAT16": np.dtype(np.float32)}
+
+
+def describe(tensor: Tensor) -> TensorInfo:
+    if tensor.unknown:
+        raise UnsupportedError(f"has {' and '.join(tensor.unknown)}, from a newer or custom schema")
+    if tensor.type == "RESOURCE":
+        return TensorInfo((), np.int32)
+    if tensor.type not in DTYPES and tensor.type not in _WIDENED:
+        raise UnsupportedError(f"type {tensor.type} is not supported")
+    if (tensor.type in _WIDENED or tensor.blocks or tensor.sparsity) and not tensor.is_constant:
+        form = "block-wise" if tensor.blocks else "sparse" if tensor.sparsity else tensor.type
+        raise UnsupportedError(f"{form} tensors are supported only as constants")
+    if min(tensor.shape, default=0) < 0:
+        raise MalformedModelError(f"shape {list(tensor.shape)} has a negative size")
+    if tensor.shape_signature and len(tensor.shape_signature) != len(tensor.shape):
+        raise MalformedModelError(
+            f"shape {list(tensor.shape)} and signature {list(tensor.shape_signature)} differ in rank"
+        )
+    dtype = np.dtype(np.float32) if tensor.blocks else (DTYPES | _WIDENED)[tensor.type]
+    info = TensorInfo(tensor.shape, dtype, _quantization(tensor, dtype))
+    info.validate()
+    return info
+
+
+def _quantization(tensor: Tensor, dtype: np.dtype[np.generic]) -> Quantization | None:
+    if not len(tensor.scale) or dtype.kind not in "iu":
+        return None
+    if 0 in tensor.scale:
+        # Old converters give indices a scale of 0, and a bias's own scale is never used.
+        if dtype.itemsize >= 4:
+            return None
+        raise MalformedModelError(
+            "quantization scale is 0; expected a positive number (flatc's JSON rounds small scales to 0)"
+        )
+    # Some converters give a depthwise bias the axis of its weights.
+    axis = 0 if len(tensor.shape) == 1 else tensor.quantized_dimension
+    return Quantization(tensor.scale, tensor.zero_point if len(tensor.zero_point) else 0, axis)
+
+
+def decode(tensor: Tensor, info: TensorInfo) -> Array:
+    """The values of a constant that `info` describes. Plain ones share the file's memory."""
+    if tensor.sparsity:
+        from armnn_py.parsers.sparsity import positions
+
+        places = positions(tensor.sparsity, info.shape, most=2 * tensor.raw.size)
+        stored = _stored(tensor, places.size)
+        values = np.zeros(info.size, stored.dtype)
+        values[places] = stored
+    else:
+        values = _stored(tensor, info.size)
+    values = values.reshape(info.shape)
+    if tensor.blocks:
+        values = _dequantize_blocks(values, tensor.blocks)
+    values.flags.writeable = False
+    return values
+
+
+def _stored(tensor: Tensor, count: int) -> Array:
+    """The `count` values in the tensor's buffer."""
+    raw = tensor.raw
+    require(tensor.type != "RESOURCE", "a resource cannot hold data")
+    bits = {"INT4": 4, "BFLOAT16": 16}.get(tensor.type) or 8 * DTYPES[tensor.type].itemsize
+    if raw.size != (expected := (count * bits + 7) // 8):
+        raise MalformedModelError(
+            f"buffer has {raw.size:,} bytes; {count:,} {tensor.type} values take {expected:,}"
+        )
+    if tensor.type == "INT4":  # the low half of each byte comes first
+        return (np.stack([raw << 4, raw], axis=1).view(np.int8) >> 4).reshape(-1)[:count]
+    if tensor.type == "BFLOAT16":
+        return (raw.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+    if tensor.type == "BOOL":
+        return raw.astype(bool)
+    values = raw.view(DTYPES[tensor.type])
+    return values if values.flags.aligned else values.copy()
+
+
+def _dequantize_blocks(stored: Array, blocks: Blocks) -> Array:
+    """Exact for the usual int4 or int8 values with float16 scales, whose products fit float32."""
+    require(stored.dtype.kind in "iu", f"block-wise values are {stored.dtype}; expected integers")
+    require(
+        stored.ndim and blocks.size > 0 and stored.shape[-1] % blocks.size == 0,
+        f"shape {list(stored.shape)} does not divide into blocks of {blocks.size}",
+    )
+    real = stored.reshape(-1, blocks.size).astype(np.float32)
+    if blocks.zero_points:
+        real -= _per_block(blocks.zero_points, "zero points", "iu", len(real))
+    with np.errstate(all="ignore"):
+        real *= _per_block(blocks.scales, "scales", "f", len(real))
+    require(math.isfinite(real.sum(dtype=np.float64)), "block scales are not finite")
+    return real.reshape(stored.shape)
+
+
+def _per_block(tensor: Tensor, role: str, kinds: str, count: int) -> Array:
+    values = None if tensor.blocks else tensor.value
+    if values is None or values.dtype.kind not in kinds or values.size != count:
+        raise MalformedModelError(
+            f"block {role} {tensor.name!r} are {tensor.type}{list(tensor.shape)}; expected {count} constants"
+        )
+    return values.reshape(-1, 1)
