@@ -1,0 +1,178 @@
+"""`armnn-py run`."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+import numpy as np
+
+import armnn_py as ann
+from armnn_py import ops, vision
+from armnn_py.cli import flags, report
+from armnn_py.cli.feed import Feed, feed_flags, open_model
+from armnn_py.errors import InputError
+from armnn_py.graph import Array
+from armnn_py.vision.files import accessing
+from armnn_py.vision.image_input import image_shape
+from armnn_py.vision.tasks import class_name, origin
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
+
+_SHOWN_VALUES = 6
+
+
+@click.command()
+@flags.model
+@feed_flags
+@flags.labels
+@flags.class_offset
+@click.option("--top", type=click.IntRange(1), default=5, metavar="K", help="How many classes to print.")
+@click.option("--threshold", type=float, default=0.5, help="The least score of a detection; 0.5 by default.")
+@flags.draw
+@click.option("--output", type=flags.PATH, help="Write the outputs to an .npz or .json file.")
+@click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
+@flags.engine
+def run(
+    path: Path,
+    feed: Feed,
+    labels: Path | None,
+    class_offset: int,
+    top: int,
+    threshold: float,
+    draw: Path | None,
+    output: Path | None,
+    as_json: bool,
+    engine: flags.Engine,
+) -> None:
+    """Run a model, and print its classes, detections or outputs."""
+    if output and output.suffix.lower() not in (".npz", ".json"):
+        raise InputError(f"--output is {output}; expected a name ending in .npz or .json")
+    flags.protect([path, feed.image, labels], [draw, output])
+    network, metadata = open_model(path)
+    model = engine.load(network)
+    outputs = model.run(feed.inputs(model, metadata))
+    task = _task(model, outputs, is_asked_for=bool(labels or feed.picture))
+    if labels and task is None:
+        raise InputError(
+            f"--labels has no use: the outputs {_listed(model)} are not one set of classes, boxes or a mask"
+        )
+    if draw and not (feed.picture and isinstance(task, vision.Detector | vision.Segmenter)):
+        raise InputError(
+            f"--draw needs a picture, and boxes or a mask as outputs; the model gives {_listed(model)}"
+        )
+
+    found = task and (vision.read_labels(labels) if labels else metadata.labels)
+    names = _names(task, found, class_offset) if task and found else []
+    picture = feed.picture if draw else None
+    results: dict[str, Any] = {}
+    match task:
+        case vision.Classifier():
+            predictions = task.read(outputs, names, top)
+            results["classes"] = [prediction._asdict() for prediction in predictions]
+            if not as_json:
+                report.predictions(predictions)
+        case vision.Detector():
+            detections = task.read(outputs, names, threshold)
+            results["detections"] = [detection._asdict() for detection in detections]
+            picture = picture and vision.draw_detections(picture, detections)
+            if not as_json:
+                report.detections(detections, _size(model, feed.picture))
+        case vision.Segmenter():
+            mask = task.read(outputs)
+            results["segments"] = segments = _segments(mask, names)
+            picture = picture and vision.draw_mask(picture, mask, names)
+            if not as_json:
+                rows = [(row["id"], row["label"], f"{row['share']:.1%}") for row in segments]
+                report.table([("Class", "Label", "Pixels"), *rows], right=(0, 2))
+        case None if not as_json:
+            _print_outputs(model, outputs)
+
+    if as_json:
+        click.echo(_json(results or _described(model, outputs)), nl=False)
+    if picture and draw:
+        vision.save_picture(picture, draw)
+    if output and output.suffix.lower() == ".json":
+        report.write(output, _json(results | _described(model, outputs)))
+    elif output:
+        _write_npz(output, outputs)
+
+
+def _task(model: ann.Model, outputs: Mapping[str, Array], is_asked_for: bool) -> vision.Task | None:
+    """None for a batch, and for a vector with nothing to suggest that it holds class scores."""
+    task = vision.find_task(model.graph)
+    if any(
+        outputs[name].shape[:1] != info.shape[:1] for name, info in model.outputs.items() if info.is_static
+    ):
+        return None
+    if isinstance(task, vision.Classifier) and not is_asked_for:
+        return task if isinstance(origin(model.graph.outputs[0]).layer.op, ops.Softmax) else None
+    return task
+
+
+def _names(task: vision.Task, labels: vision.Labels, offset: int) -> list[str]:
+    if isinstance(task, vision.Segmenter) and task.class_count == 2 and len(labels.lines) == 1:
+        return ["background", labels.lines[0].name]
+    return labels.names(task.class_count, offset)
+
+
+def _listed(model: ann.Model) -> str:
+    return ", ".join(map(str, model.outputs.values()))
+
+
+def _size(model: ann.Model, picture: Picture | None) -> tuple[int, int]:
+    """The picture's; or the input's; or 1 by 1, which leaves boxes as fractions."""
+    shape = next(filter(None, map(image_shape, model.inputs.values())), ("", 1, 1, 1))
+    return picture.size if picture else (shape[2], shape[1])
+
+
+def _segments(mask: Array, names: list[str]) -> list[dict[str, Any]]:
+    ids, counts = np.unique(mask, return_counts=True)
+    return [
+        {"id": int(ids[i]), "label": class_name(names, int(ids[i])), "share": float(counts[i] / mask.size)}
+        for i in np.argsort(-counts, kind="stable")
+    ]
+
+
+def _print_outputs(model: ann.Model, outputs: Mapping[str, Array]) -> None:
+    rows: list[tuple[object, ...]] = [("Output", "Type", "Least", "Greatest", "Real values")]
+    for name, stored in outputs.items():
+        info = model.outputs[name].with_shape(stored.shape)
+        values = info.dequantize(stored).reshape(-1)
+        extremes = (f"{values.min():.5g}", f"{values.max():.5g}") if values.size else ("", "")
+        first = [f"{value:.5g}" for value in values[:_SHOWN_VALUES]] + ["..."] * (values.size > _SHOWN_VALUES)
+        rows.append((name, info, *extremes, " ".join(first)))
+    report.table(rows, right=(2, 3))
+
+
+def _described(model: ann.Model, outputs: Mapping[str, Array]) -> dict[str, Any]:
+    real = {name: model.outputs[name].dequantize(stored) for name, stored in outputs.items()}
+    return {"outputs": {name: values.tolist() for name, values in real.items()}}
+
+
+def _json(results: dict[str, Any]) -> str:
+    return json.dumps(_finite(results)) + "\n"
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity, so they become null."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _write_npz(path: Path, outputs: Mapping[str, Array]) -> None:
+    """`numpy.savez` takes names as keywords, so it cannot write an output named `file`."""
+    import zipfile
+
+    with accessing(path, "write"), zipfile.ZipFile(path, "w") as archive:
+        for name, array in outputs.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.save(file, array)

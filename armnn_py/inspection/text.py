@@ -1,0 +1,125 @@
+"""A network as a table for the terminal, and the wording that its pictures share."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
+
+import numpy as np
+
+from armnn_py.graph import Constant, Layer, Network, Op, OutputSlot, TensorInfo
+from armnn_py.inspection.cost import multiply_adds
+from armnn_py.optimizer.assignment import computes
+
+
+def printable(text: object) -> str:
+    """One line in which control characters are spelled out, so that none can act on a terminal or parser."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
+
+
+def table(rows: Iterable[Sequence[object]], right: Container[int] = ()) -> list[str]:
+    """A line for each row, never cut short. The columns numbered in `right` align to the right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    # One very long cell sticks out, instead of widening every line.
+    widths = [min(max(map(len, column)), 64) for column in zip(*cells, strict=True)]
+    aligners = [str.rjust if index in right else str.ljust for index in range(len(widths))]
+    return [
+        "  ".join(
+            align(cell, width) for align, cell, width in zip(aligners, row, widths, strict=True)
+        ).rstrip()
+        for row in cells
+    ]
+
+
+def abbreviated(count: float) -> str:
+    """1234567 as 1.23 M."""
+    for unit in ("", " k", " M"):
+        if count < 999.5:
+            return f"{count:.3g}{unit}"
+        count /= 1000
+    return f"{count:.3g} G"
+
+
+def tensor_text(info: TensorInfo | None) -> str:
+    """Type and shape, with scale and zero point where there is one of each."""
+    if info is None:
+        return "?"
+    return (
+        f"{info} scale {np.float32(info.scale)!s} zero point {info.zero_point}" if info.scale else str(info)
+    )
+
+
+def settings(op: Op) -> list[str]:
+    """The attributes that differ from their defaults, arrays and tensor infos aside."""
+    shown = []
+    for field in dataclasses.fields(op):
+        value = getattr(op, field.name)
+        if isinstance(value, Op):
+            shown.append(f"{field.name}={value.layer_type}({', '.join(settings(value))})")
+        elif not isinstance(value, np.ndarray | TensorInfo) and value != field.default:
+            shown.append(str(value) if field.name == "function" else f"{field.name}={value}")
+    return shown
+
+
+def notes(layer: Layer) -> list[str]:
+    """What the optimizer did to the layer, and which backends declined it."""
+    return [
+        *([f"fused: {', '.join(layer.fused)}"] if layer.fused else []),
+        *([f"chain: {layer.chain}"] if layer.chain else []),
+        *(f"{backend} declined: {reason}" for backend, reason in layer.refusals.items()),
+    ]
+
+
+def shown_layers(network: Network) -> list[Layer]:
+    """Constants are shown as part of the layers that read them."""
+    return [layer for layer in network.layers if not isinstance(layer.op, Constant)]
+
+
+def to_text(network: Network) -> str:
+    """A row for each layer in running order, then the edges' quantization and the totals."""
+    layers = shown_layers(network)
+    numbers = {layer: number for number, layer in enumerate(layers)}
+
+    def source(slot: OutputSlot | None) -> str:
+        if slot is None or slot.layer not in numbers:
+            return "-" if slot is None else str(list(slot.info.shape)).replace(" ", "")
+        return f"#{numbers[slot.layer]}" + (f".{slot.index}" if len(slot.layer.output_slots) > 1 else "")
+
+    header = ("#", "Layer", "Type", "Backend", "Inputs", "Outputs", "Mult-adds", "Notes")
+    rows = [
+        (
+            number,
+            layer.name,
+            layer.type,
+            layer.backend or "-",
+            " ".join(source(slot.connection) for slot in layer.input_slots),
+            " ".join(str(slot.declared or "?").replace(" ", "") for slot in layer.output_slots),
+            abbreviated(work) if (work := multiply_adds(layer)) else "",
+            "; ".join(notes(layer)),
+        )
+        for layer, number in numbers.items()
+    ]
+    lines = [*table([header, *rows], right=(0, 6)), "", *table(_edges(network)), "", _totals(network)]
+    for layer in layers:
+        for role, value in layer.op.attributes().items():
+            if isinstance(value, Network):
+                lines += ["", printable(f"{role} of {layer}:"), to_text(value).rstrip()]
+    return "\n".join(lines) + "\n"
+
+
+def _edges(network: Network) -> list[tuple[str, str, str]]:
+    slots = [(layer, layer.output) for layer in network.inputs]
+    ends = [(layer, layer.input_slots[0].connection) for layer in network.outputs]
+    return [(layer.type, layer.name, tensor_text(slot and slot.declared)) for layer, slot in (*slots, *ends)]
+
+
+def _totals(network: Network) -> str:
+    backends = Counter(layer.backend for layer in network.layers if computes(layer))
+    shares = ", ".join(f"{count} on {name}" for name, count in backends.most_common() if name)
+    constants = sum(layer.op.value.nbytes for layer in network.layers if isinstance(layer.op, Constant))
+    return (
+        f"Computing layers: {backends.total()}{f' ({shares})' if shares else ''}. "
+        f"Multiply-adds: {abbreviated(sum(map(multiply_adds, network.layers)))}. "
+        f"Bytes of constants: {abbreviated(constants)}."
+    )

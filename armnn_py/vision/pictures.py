@@ -1,0 +1,81 @@
+"""Reads and writes picture files and .npy arrays."""
+
+from __future__ import annotations
+
+import io
+import struct
+from tokenize import TokenError
+from typing import IO, TYPE_CHECKING
+
+import numpy as np
+
+from armnn_py.errors import InputError, LimitError, located
+from armnn_py.graph import Array
+from armnn_py.vision.files import FilePath, accessing
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
+
+MAX_PIXELS = 80_000_000
+"""Larger pictures are refused from their header, before any decoding."""
+
+_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "WEBP")
+
+
+def read_picture(source: FilePath | bytes) -> Picture:
+    """An upright 8-bit RGB picture, from a file or its bytes. Transparent parts become white."""
+    if isinstance(source, bytes):
+        return _decode(io.BytesIO(source))
+    with accessing(source), open(source, "rb") as file, located(source):
+        return _decode(file)
+
+
+def _decode(file: IO[bytes]) -> Picture:
+    from PIL import Image, ImageOps
+
+    try:
+        picture = Image.open(file, formats=_FORMATS)
+        if picture.width * picture.height > MAX_PIXELS:
+            raise LimitError(
+                f"the picture is {picture.width}x{picture.height}; the limit is {MAX_PIXELS:,} pixels"
+            )
+        ImageOps.exif_transpose(picture, in_place=True)
+        return _as_rgb(picture)
+    except Image.DecompressionBombError:
+        raise LimitError(f"the picture is far past the limit of {MAX_PIXELS:,} pixels") from None
+    except Image.UnidentifiedImageError:
+        raise InputError(f"the data is not a picture; expected one of {', '.join(_FORMATS)}") from None
+    except (OSError, ValueError, SyntaxError, EOFError, struct.error) as error:
+        raise InputError(f"the picture is damaged: {error}") from None
+
+
+def _as_rgb(picture: Picture) -> Picture:
+    from PIL import Image
+
+    if picture.mode == "F":
+        raise InputError("the picture has floating-point samples; expected 8 or 16 bits, or an .npy array")
+    if picture.mode.startswith("I"):  # 16-bit grey, which `convert` would clip instead of scaling
+        picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+    if picture.has_transparency_data:
+        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+    return picture.convert("RGB")
+
+
+def save_picture(picture: Picture, path: FilePath) -> None:
+    """The name's ending chooses the format."""
+    try:
+        with accessing(path, "write"):
+            picture.save(path)
+    except (ValueError, KeyError):
+        raise InputError(f"cannot write {path}: expected a name ending in .png, .jpg, .bmp or .ppm") from None
+
+
+def read_array(path: FilePath) -> Array:
+    """The array in an .npy file."""
+    try:
+        with accessing(path):
+            # Mapping checks the header's shape against the file's length before anything is allocated.
+            mapped = np.lib.format.open_memmap(path, "r")
+    except (ValueError, EOFError, OverflowError, SyntaxError, TokenError) as error:
+        raise InputError(f"{path}: is not a whole .npy file of numbers ({error})") from None
+    return np.array(mapped, mapped.dtype.newbyteorder("="), order="C")
