@@ -71,7 +71,7 @@ class _Assembler:
             [_signature(signature) for signature in tree["signature_defs"]],
             {entry["name"]: self._copy(self._buffer(entry, "metadata")) for entry in tree["metadata"]},
             tree["description"],
-            self.file if _ZIP_END in self.file[-_ZIP_END_REACH:] else b"",
+            _archive(self.file),
         )
         model.validate()
         return model
@@ -108,7 +108,8 @@ class _Assembler:
 
     def _operator(self, tree: Tree) -> record.Operator:
         code = _item(self.tree["operator_codes"], tree["opcode_index"], "operator code")
-        name = _builtin_name(code)
+        number = schema.opcode(code)
+        name = schema.names("BuiltinOperator").get(number, f"BUILTIN_{number}")
         operator = record.Operator(name, tree["inputs"], tree["outputs"], {}, tree["intermediates"])
         operator.version = code["version"]
         if name == "CUSTOM":
@@ -148,13 +149,6 @@ class _Assembler:
         return data.tobytes()
 
 
-def _builtin_name(code: Tree) -> str:
-    """Old files set only the deprecated one-byte code; new ones cap it at 127."""
-    numbers = schema.members("BuiltinOperator")
-    number = max(numbers.get(code[key], code[key]) for key in ("builtin_code", "deprecated_builtin_code"))
-    return schema.names("BuiltinOperator").get(number, f"BUILTIN_{number}")
-
-
 def _options(name: str, operator: Tree) -> Tree:
     expected = schema.options_tables().get(name)
     for union in ("builtin_options", "builtin_options_2"):
@@ -180,6 +174,11 @@ def _add_details(
             None if zero_points == record.ABSENT else _item(tensors, zero_points, "block zero points tensor"),
             details["block_size"],
         )
+
+
+def _archive(file: bytes) -> bytes:
+    """The zip at the end of the file, if there is one."""
+    return file if _ZIP_END in file[-_ZIP_END_REACH:] else b""
 
 
 def _signature(tree: Tree) -> record.Signature:

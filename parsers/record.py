@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from armnn_py import limits
-from armnn_py.errors import MalformedModelError, require
+from armnn_py.errors import InputError, MalformedModelError, require
 from armnn_py.graph import Array, Quantization, TensorInfo
 from armnn_py.parsers import tensors
 from armnn_py.parsers.schema import Tree
@@ -129,6 +129,12 @@ class Model:
     description: str = ""
     archive: bytes = field(default=b"", repr=False)
     """Bytes that end in the zip of packed files, if there is one."""
+
+    def signature(self, key: str) -> Signature:
+        for signature in self.signatures:
+            if signature.key == key:
+                return signature
+        raise InputError(f"no signature is named {key!r}; the model has {[s.key for s in self.signatures]}")
 
     def files(self) -> dict[str, bytes]:
         """The files packed with the model, such as labels."""

@@ -139,6 +139,12 @@ def options_tables() -> dict[str, str]:
     return {name: table for name, table in named.items() if table} | shared
 
 
+def opcode(code: Tree) -> int:
+    """An OperatorCode's number. Old files set only the deprecated byte; new ones cap it at 127."""
+    numbers = members("BuiltinOperator")
+    return int(max(numbers.get(code[key], code[key]) for key in ("builtin_code", "deprecated_builtin_code")))
+
+
 class _SlotRecorder:
     """Stands in for a flatbuffer builder, to learn a field's slot and default from its `Add` function."""
 

@@ -241,6 +241,12 @@ class Network:
         self.inputs = [layers[number] for number in state["inputs"]]
         self.outputs = [layers[number] for number in state["outputs"]]
 
+    def _repr_svg_(self) -> str:
+        """The picture that notebooks show."""
+        from armnn_py.inspection import to_svg
+
+        return to_svg(self)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self._layers)} layers>"
 

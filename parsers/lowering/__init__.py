@@ -16,11 +16,13 @@ for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")
 
 
-def lower(model: record.Model, subgraph: int, *, stand_ins: bool) -> Network:
+def lower(
+    model: record.Model, subgraph: int, signature: record.Signature | None, *, stand_ins: bool
+) -> Network:
     """One subgraph as a network. All that is unsupported is named in one error."""
     job = Job(model)
     try:
-        network = job.lower(subgraph)
+        network = job.lower(subgraph, signature)
     except MalformedModelError:
         # After a stand-in, declared shapes are unconfirmed, so this may be only a consequence.
         if stand_ins or not job.refusals:

@@ -159,6 +159,10 @@ class Node:
         """Another subgraph as a network, for inputs with these infos or else the declared ones."""
         return self.scope.call(index, infos)
 
+    def inline(self, index: int, inputs: Sequence[OutputSlot]) -> list[OutputSlot]:
+        """Adds another subgraph's layers to this network, and gives the slots of its outputs."""
+        return self.scope.inline(index, inputs, self.index)
+
     # Outputs
 
     def output_info(self, position: int = 0) -> TensorInfo:
@@ -180,7 +184,7 @@ class Node:
     def layer_name(self, kind: str | None = None) -> str:
         """Arm NN's form of name, such as Conv2D:0:3."""
         kind = kind or (self.name if self.operator.is_custom else self.name.title().replace("_", ""))
-        return f"{kind}:{self.scope.index}:{self.index}"
+        return f"{kind}:{self.scope.index}:{self.index}{self.scope.suffix}"
 
     def emit(
         self,
@@ -239,6 +243,12 @@ class Node:
     def bind(self, *slots: OutputSlot) -> None:
         """Says which slots hold the operator's outputs."""
         self.results = slots
+
+    def update(self, position: int, slot: OutputSlot) -> None:
+        """Gives an input that is a variable tensor its new value, for later operators and runs."""
+        if not self.tensor(position).is_variable:
+            raise MalformedModelError(f"input {position} ({self.tensor(position).name!r}) is not a variable")
+        self.scope.bind(self._tensor_index(position), slot)
 
     def _tensor_index(self, position: int) -> int:
         if not self.has(position):

@@ -12,6 +12,7 @@ import numpy as np
 from armnn_py import limits
 from armnn_py.errors import Error, MalformedModelError, UnsupportedError, located, require
 from armnn_py.graph import UNKNOWN_SHAPE, Array, Constant, Network, OutputSlot, StandIn, TensorInfo
+from armnn_py.ops.control import StateInput, StateOutput
 from armnn_py.parsers import record, schema, tensors
 from armnn_py.parsers.lowering.node import BUILTIN, CUSTOM, Node
 
@@ -30,53 +31,96 @@ class Job:
         self._operators = 0
         self._lowered: dict[object, tuple[Network, int]] = {}
 
-    def lower(
-        self, index: int, infos: Sequence[TensorInfo] | None = None, callers: tuple[int, ...] = ()
-    ) -> Network:
-        count = len(self.model.subgraphs)
-        require(0 <= index < count, f"subgraph {index} does not exist; the model has {count}")
-        require(index not in callers, f"subgraph {index} calls itself, through {[*callers, index]}")
-        limits.check("nesting", len(callers), f"subgraph {index}")
+    def lower(self, index: int, signature: record.Signature | None) -> Network:
+        """The subgraph that the user runs."""
+        scope = Scope(self, index, (), Network())
+        tensors = scope.subgraph.tensors
+        # Some files list a constant as an input, or one tensor twice.
+        inputs = [i for i in dict.fromkeys(scope.subgraph.inputs) if not tensors[i].is_constant]
+        scope.add_inputs(inputs, None, signature.inputs if signature else {})
+        scope.add_operators()
+        scope.add_outputs(signature.outputs if signature else {})
+        return scope.network
+
+    def call(self, index: int, infos: Sequence[TensorInfo] | None, callers: tuple[int, ...]) -> Network:
+        """A subgraph that an operator runs. It is lowered once, but counted for each caller."""
         key, before = (index, len(callers), infos if infos is None else tuple(infos)), self._operators
         if key in self._lowered:
-            self._count(self._lowered[key][1])
+            self.count(self._lowered[key][1])
         else:
-            self._count(max(1, len(self.model.subgraphs[index].operators)))
-            self._lowered[key] = Scope(self, index, callers).lower(infos), self._operators - before
+            scope = Scope(self, index, callers, Network())
+            scope.add_inputs(scope.subgraph.inputs, infos, {})
+            scope.add_operators()
+            scope.add_outputs({})
+            self._lowered[key] = scope.network, self._operators - before
         return self._lowered[key][0]
 
-    def _count(self, operators: int) -> None:
+    def count(self, operators: int) -> None:
         self._operators += operators
         limits.check("layers", self._operators, "the model")
 
 
 class Scope:
-    """One subgraph's network, and the slot that holds each of its tensors."""
+    """One subgraph on its way into a network, and the slot that holds each of its tensors."""
 
-    def __init__(self, job: Job, index: int, callers: tuple[int, ...]) -> None:
+    def __init__(
+        self, job: Job, index: int, callers: tuple[int, ...], network: Network, suffix: str = ""
+    ) -> None:
+        count = len(job.model.subgraphs)
+        require(0 <= index < count, f"subgraph {index} does not exist; the model has {count}")
+        require(index not in callers, f"subgraph {index} calls itself, through {[*callers, index]}")
+        limits.check("nesting", len(callers), f"subgraph {index}")
         self.model = job.model
         self.shared = job.shared
         self.index = index
         self.subgraph = job.model.subgraphs[index]
-        self.network = Network()
+        self.network = network
+        self.suffix = suffix
+        """Ends the layer names of an inlined subgraph, to tell its copies apart."""
+        job.count(max(1, len(self.subgraph.operators)))
         self._job = job
         self._callers = callers
         self._slots: dict[int, OutputSlot] = {}
         self._declared: dict[int, TensorInfo] = {}
         self._values: dict[int, Array | None] = {}
+        self._states: dict[int, str] = {}
         self._written = {*self.subgraph.inputs, *(i for op in self.subgraph.operators for i in op.outputs)}
 
-    def lower(self, infos: Sequence[TensorInfo] | None) -> Network:
-        self._add_inputs(infos)
+    def call(self, index: int, infos: Sequence[TensorInfo] | None) -> Network:
+        return self._job.call(index, infos, (*self._callers, self.index))
+
+    def inline(self, index: int, inputs: Sequence[OutputSlot], operator: int) -> list[OutputSlot]:
+        suffix = f"@{self.index}:{operator}{self.suffix}"
+        inner = Scope(self._job, index, (*self._callers, self.index), self.network, suffix)
+        inner._check_arguments([slot.info for slot in inputs])
+        inner._slots.update(zip(inner.subgraph.inputs, inputs, strict=True))
+        inner.add_operators()
+        outputs = [inner.slot(output) for output in inner.subgraph.outputs]
+        inner._add_state_outputs()
+        return outputs
+
+    def add_inputs(
+        self, indices: Sequence[int], infos: Sequence[TensorInfo] | None, aliases: dict[str, int]
+    ) -> None:
+        if infos is not None:
+            self._check_arguments(infos)
+        for position, (index, name) in enumerate(self._named(indices, "input", aliases)):
+            try:
+                info = self.declared(index) if infos is None else infos[position]
+            except UnsupportedError as error:
+                self._refuse(str(error), f"input {position}")
+                info = _OPAQUE
+            free_axes = [axis for axis in self.subgraph.tensors[index].free_axes if axis < info.rank]
+            self.bind(index, self.network.add_input(name, info, free_axes).output)
+
+    def add_operators(self) -> None:
         for index in range(len(self.subgraph.operators)):
             self._add_operator(Node(self, index))
-        outputs = self.subgraph.outputs
-        for index, name in zip(outputs, self._unique_names(outputs, "output"), strict=True):
-            self.network.add_output(name, self.slot(index))
-        return self.network
 
-    def call(self, index: int, infos: Sequence[TensorInfo] | None) -> Network:
-        return self._job.lower(index, infos, (*self._callers, self.index))
+    def add_outputs(self, aliases: dict[str, int]) -> None:
+        for index, name in self._named(self.subgraph.outputs, "output", aliases):
+            self.network.add_output(name, self.slot(index))
+        self._add_state_outputs()
 
     def declared(self, index: int) -> TensorInfo:
         """A tensor's info as the file gives it."""
@@ -94,8 +138,34 @@ class Scope:
         return self._slots[index].info if index in self._slots else self.declared(index)
 
     def value(self, index: int) -> Array | None:
-        if index in self._slots:
-            return None if self.subgraph.tensors[index].is_variable else self._slots[index].value
+        """A tensor's values, if they are constant."""
+        if self.subgraph.tensors[index].is_variable:
+            return None
+        return self._slots[index].value if index in self._slots else self._stored(index)
+
+    def slot(self, index: int) -> OutputSlot:
+        """Where a tensor is. A constant or a variable gets its layer when it is first read."""
+        if index not in self._slots:
+            tensor, info, value = self.subgraph.tensors[index], self.declared(index), self._stored(index)
+            if tensor.is_variable:
+                self._states[index] = f"State:{self.index}:{index}{self.suffix}"
+                layer = self.network.add(StateInput(info, initial=value), name=self._states[index])
+            elif value is not None:
+                layer = self.network.add(Constant(value, info), name=f"Constant:{tensor.name}")
+            else:
+                raise MalformedModelError(
+                    f"{self._describe(index)} has no data, and no earlier operator writes it"
+                )
+            self.bind(index, layer.output)
+        return self._slots[index]
+
+    def bind(self, index: int, slot: OutputSlot) -> None:
+        self._slots[index] = slot
+        if slot.tensor_index is None:
+            slot.tensor_name = self.subgraph.tensors[index].name
+            slot.tensor_index = None if self.suffix else index
+
+    def _stored(self, index: int) -> Array | None:
         if index not in self._values:
             tensor, info = self.subgraph.tensors[index], self.declared(index)
             has_value = tensor.is_constant or (not info.size and index not in self._written)
@@ -103,43 +173,16 @@ class Scope:
                 self._values[index] = tensors.decode(tensor, info) if has_value else None
         return self._values[index]
 
-    def slot(self, index: int) -> OutputSlot:
-        """Where a tensor is. A constant gets its layer when it is first read."""
-        if index not in self._slots:
-            tensor, info, value = self.subgraph.tensors[index], self.declared(index), self.value(index)
-            if value is None and tensor.is_variable:
-                value = np.broadcast_to(np.array(info.zero_point, info.dtype), info.shape)
-            if value is None:
-                raise MalformedModelError(
-                    f"{self._describe(index)} has no data, and is read before it is written"
-                )
-            self.bind(index, self.network.add(Constant(value, info), name=f"Constant:{tensor.name}").output)
-        return self._slots[index]
+    def _check_arguments(self, infos: Sequence[TensorInfo]) -> None:
+        given, taken = (
+            [i.dtype.name for i in infos],
+            [self.declared(i).dtype.name for i in self.subgraph.inputs],
+        )
+        require(given == taken, f"subgraph {self.index} takes {taken}, but is given {given}")
 
-    def bind(self, index: int, slot: OutputSlot) -> None:
-        self._slots[index] = slot
-        if slot.tensor_index is None:
-            slot.tensor_index, slot.tensor_name = index, self.subgraph.tensors[index].name
-
-    def _add_inputs(self, infos: Sequence[TensorInfo] | None) -> None:
-        records, indices = self.subgraph.tensors, list(self.subgraph.inputs)
-        if not self._callers:
-            # Some files list a constant, or one tensor twice. Callers of a subgraph still pass each.
-            indices = [index for index in dict.fromkeys(indices) if not records[index].is_constant]
-        if infos is not None and len(infos) != len(indices):
-            raise MalformedModelError(
-                f"subgraph {self.index} has {len(indices)} inputs, but is given {len(infos)}"
-            )
-        for position, (index, name) in enumerate(
-            zip(indices, self._unique_names(indices, "input"), strict=True)
-        ):
-            try:
-                info = self.declared(index) if infos is None else infos[position]
-            except UnsupportedError as error:
-                self._refuse(str(error), f"input {position}")
-                info = _OPAQUE
-            free_axes = [axis for axis in records[index].free_axes if axis < info.rank]
-            self.bind(index, self.network.add_input(name, info, free_axes).output)
+    def _add_state_outputs(self) -> None:
+        for index, name in self._states.items():
+            self.network.add(StateOutput(), [self._slots[index]], name=name)
 
     def _add_operator(self, node: Node) -> None:
         operator = node.operator
@@ -188,16 +231,23 @@ class Scope:
     def _refuse(self, reason: str, place: str) -> None:
         self._job.refusals.setdefault(reason, []).append(place)
 
-    def _unique_names(self, indices: Sequence[int], role: str) -> Iterable[str]:
-        wanted = [self.subgraph.tensors[index].name or f"{role}_{n}" for n, index in enumerate(indices)]
+    def _named(self, indices: Sequence[int], role: str, aliases: dict[str, int]) -> Iterable[tuple[int, str]]:
+        """Each tensor with a name of its own, though the file's may be empty or repeated."""
+        unused: dict[int, list[str]] = {}
+        for alias, index in reversed(aliases.items()):
+            unused.setdefault(index, []).append(alias)
+        wanted = [
+            unused[index].pop() if unused.get(index) else self.subgraph.tensors[index].name or f"{role}_{n}"
+            for n, index in enumerate(indices)
+        ]
         taken, repeats = set(wanted), Counter[str]()
-        for name in wanted:
+        for index, name in zip(indices, wanted, strict=True):
             unique = name
             while repeats[name] and (unique := f"{name}_{repeats[name]}") in taken:
                 repeats[name] += 1
             repeats[name] += 1
             taken.add(unique)
-            yield unique
+            yield index, unique
 
     def _describe(self, index: int) -> str:
         return f"tensor {index} ({self.subgraph.tensors[index].name!r})"

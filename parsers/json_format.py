@@ -1,0 +1,159 @@
+"""TFLite JSON, as flatc and people write it, as a tree."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import re
+import reprlib
+import struct
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyjson5
+
+from armnn_py.errors import MalformedModelError, located
+from armnn_py.parsers import schema
+from armnn_py.parsers.schema import Field, Tree
+
+_TOKEN = re.compile(
+    r"""[\d\s,]+ | "(?:[^"\\]|\\.)*+"? | '(?:[^'\\]|\\.)*+'? | //[^\n]* | /\*.*?(?:\*/|\Z)
+    | (?<![\w.]) (?P<word> [+-]? [A-Za-z_]\w* )""",
+    re.VERBOSE | re.DOTALL,
+)
+_LITERALS = {"true": "true", "false": "false", "null": "null"} | {
+    sign + word: sign + literal
+    for sign in ("", "+", "-")
+    for literal, words in (("NaN", ("NaN", "nan")), ("Infinity", ("Infinity", "inf", "infinity")))
+    for word in words
+}
+_DEPRECATED = ("new_height", "new_width", "deprecated_tag")
+_MAX_DEPTH = 32
+
+
+def decode(data: bytes) -> Tree:
+    """The model's tree, with defaults filled in."""
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if not text.lstrip().startswith(("{", "//", "/*")):
+        raise MalformedModelError(
+            f"the model starts with {data[:24]!r}; expected a .tflite file ('TFL3' at byte 4) or TFLite JSON"
+        )
+    # flatc also takes enum names without quotes, and spells `nan` and `inf` as C does.
+    text = _TOKEN.sub(_quote_word, text)
+    try:
+        document = pyjson5.decode(text, maxdepth=_MAX_DEPTH)
+    except pyjson5.Json5Exception as error:
+        raise MalformedModelError(f"JSON is not valid: {_with_line(str(error.message), text)}") from None
+    return normalize(document)
+
+
+def normalize(document: object) -> Tree:
+    """Checks a parsed JSON model against the schema, and makes it a tree."""
+    return _table("Model", document)
+
+
+def _quote_word(match: re.Match[str]) -> str:
+    word = match["word"]
+    return match[0] if word is None else _LITERALS.get(word, f'"{word}"')
+
+
+def _with_line(message: str, text: str) -> str:
+    def line(match: re.Match[str]) -> str:
+        number = text.count("\n", 0, max(0, int(match[1]) - 1)) + 1
+        return f"on line {number}"
+
+    return re.sub(
+        r"U\+([0-9a-f]{4,6})", lambda code: repr(chr(int(code[1], 16))), re.sub(r"near (\d+)", line, message)
+    )
+
+
+@cache
+def _fields_by_name(table: str) -> dict[str, Field]:
+    return {field.name: field for field in schema.fields(table)}
+
+
+def _table(name: str, given: object) -> Tree:
+    if not isinstance(given, dict):
+        raise _mismatch(given, f"an object for {name}")
+    fields = _fields_by_name(name)
+    for key in given:
+        if key not in fields and key not in _DEPRECATED:
+            raise MalformedModelError(f"{name} has no field {key!r}{_suggestion(key, fields)}")
+    tree = schema.defaults(name).copy()
+    for key, field in fields.items():
+        if (value := given.get(key)) is not None:
+            with located(key):
+                tree[key] = _field(field, value, tree)
+    return tree
+
+
+def _field(field: Field, value: Any, siblings: Tree) -> Any:
+    if field.kind == "union":
+        member = siblings[f"{field.name}_type"]
+        if member != "NONE" and not isinstance(member, int):
+            return _table(member, value)
+        if value != {}:
+            raise MalformedModelError(
+                f"is given, but {field.name}_type is {member}; expected its table's name"
+            )
+        return None
+    if field.kind == "string":
+        if not isinstance(value, str):
+            raise _mismatch(value, "a string")
+        return value.encode(errors="replace").decode()
+    if not field.is_vector:
+        return _table(field.type, value) if field.kind == "table" else _scalar(field, value)
+    if not isinstance(value, list | tuple | bytes | np.ndarray):
+        raise _mismatch(value, "a list")
+    if field.kind == "number":
+        return _numbers(field.type, value)
+    tables = []
+    for index, item in enumerate(value):
+        with located(f"item {index}"):
+            tables.append(_table(field.type, item))
+    return tuple(tables)
+
+
+def _scalar(field: Field, value: Any) -> Any:
+    if field.enum is None:
+        return _number(field.type, value)
+    if isinstance(value, str) and not value.isdecimal():
+        if value not in (members := schema.members(field.enum)):
+            raise MalformedModelError(f"{value!r} is no {field.enum}{_suggestion(value, members)}")
+        return value
+    number = _number(field.type, value)
+    return schema.names(field.enum).get(number, number)
+
+
+def _numbers(code: str, values: Any) -> Any:
+    """A vector, as the flatbuffer would hold it."""
+    values = values.tolist() if isinstance(values, np.ndarray) else values
+    try:
+        packed = bytes(values) if code == "B" else struct.pack(f"<{len(values)}{code}", *values)
+    except (TypeError, ValueError, OverflowError, struct.error):
+        packed = struct.pack(f"<{len(values)}{code}", *(_number(code, value) for value in values))
+    return np.frombuffer(packed, np.uint8) if code == "B" else struct.unpack(f"<{len(values)}{code}", packed)
+
+
+def _number(code: str, value: Any) -> Any:
+    """A number, as the flatbuffer would hold it. Like flatc, this takes one in quotes."""
+    try:
+        number = pyjson5.decode(_LITERALS.get(value, value), maxdepth=1) if isinstance(value, str) else value
+        if code == "?" and number not in (0, 1):
+            raise _mismatch(value, "true or false")
+        if isinstance(number, float) and code not in "fd" and number.is_integer():
+            number = int(number)
+        return struct.unpack(f"<{code}", struct.pack(f"<{code}", number))[0]
+    except (pyjson5.Json5Exception, OverflowError, struct.error):
+        raise _mismatch(value, f"a number that fits {np.dtype(code)}") from None
+
+
+def _mismatch(value: object, expected: str) -> MalformedModelError:
+    return MalformedModelError(f"found {reprlib.repr(value)}; expected {expected}")
+
+
+def _suggestion(word: str, choices: dict[str, Any]) -> str:
+    near = [choice for choice in choices if choice.upper() == word.upper()]
+    near = near or difflib.get_close_matches(word[:100], choices, 1)
+    return f"; did you mean {near[0]!r}?" if near else f"; expected one of {', '.join(list(choices)[:20])}"
