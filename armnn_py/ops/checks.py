@@ -7,6 +7,8 @@ from collections.abc import Collection, Sequence
 from armnn_py.errors import MalformedModelError, UnsupportedError, require
 from armnn_py.graph import Shape, TensorInfo
 
+_KIND_NAMES = {"b": "Boolean", "i": "signed", "u": "unsigned", "f": "float", "c": "complex"}
+
 
 def check_rank(info: TensorInfo, rank: int, role: str) -> None:
     if info.rank != rank:
@@ -24,9 +26,36 @@ def check_real(info: TensorInfo, role: str = "input") -> None:
         raise UnsupportedError(f"{role} is {info}; expected a float or per-tensor quantized type")
 
 
+def check_rows(info: TensorInfo) -> None:
+    """The tensor holds real numbers along a last axis."""
+    check_real(info)
+    require(info.rank, "input is a scalar; expected at least one axis")
+
+
 def check_same_type(inputs: Sequence[TensorInfo]) -> None:
     if any(info.dtype != inputs[0].dtype for info in inputs):
         raise MalformedModelError(f"inputs are {', '.join(map(str, inputs))}; expected one type")
+
+
+def check_indices(info: TensorInfo, role: str = "indices") -> None:
+    if info.dtype.kind != "i" or info.is_quantized:
+        raise UnsupportedError(f"{role} are {info}; expected signed integers")
+
+
+def check_kind(info: TensorInfo, kinds: str, role: str = "input") -> None:
+    """`kinds` holds NumPy's letters: b(oolean), i(nteger), u(nsigned), f(loat), c(omplex)."""
+    if info.dtype.kind not in kinds:
+        expected = " or ".join(_KIND_NAMES[kind] for kind in kinds)
+        raise UnsupportedError(f"{role} is {info}; expected a {expected} type")
+
+
+def check_pairs(pairs: Sequence[Sequence[int]], count: int, role: str) -> None:
+    if len(pairs) != count or any(len(pair) != 2 or min(pair) < 0 for pair in pairs):
+        raise MalformedModelError(f"{role} {pairs} should be {count} non-negative pairs")
+
+
+def check_sizes(sizes: Sequence[int]) -> None:
+    require(min(sizes, default=0) >= 0, f"shape {list(sizes)} has a negative size")
 
 
 def normalized_axis(axis: int, rank: int) -> int:

@@ -46,14 +46,14 @@ class Deferred(Op):
     def resolve(self, tensors: Sequence[Tensor]) -> Op:
         """The plain operator, given the values of the parameter inputs."""
         pairs = zip(self.parameters.items(), tensors, strict=True)
-        return self.op.but(**{name: _attribute(name, rank, tensor.real()) for (name, rank), tensor in pairs})
+        return self.op.but(**{name: attribute(name, rank, tensor.real()) for (name, rank), tensor in pairs})
 
     def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
         require(len(inputs) >= len(self.parameters), f"needs an input for each of {list(self.parameters)}")
         return [TensorInfo(UNKNOWN_SHAPE, dtype) for dtype in self.dtypes]
 
 
-def _attribute(name: str, rank: int, values: Array) -> Any:
+def attribute(name: str, rank: int, values: Array) -> Any:
     if rank == 0:
         require(values.size == 1, f"{name} has shape {list(values.shape)}; expected one value")
         return values.item()

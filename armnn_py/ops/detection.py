@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from armnn_py.errors import require
 from armnn_py.graph import Array, Op, TensorInfo
-from armnn_py.ops.checks import check_rank, check_real
+from armnn_py.ops.checks import check_kind, check_rank, check_real
 
 
 class DetectionPostProcess(Op):
@@ -64,3 +66,34 @@ class DetectionPostProcess(Op):
         )
         rows = self.max_detections * self.max_classes_per_detection
         return [TensorInfo(shape) for shape in ((1, rows, 4), (1, rows), (1, rows), (1,))]
+
+
+class NonMaxSuppression(Op):
+    """TensorFlow's suppression among boxes [N, 4] of one class. Unused outputs are zero.
+
+    Inputs: boxes, scores, then IoU threshold, score threshold and, if `soft`, the sigma of Soft-NMS.
+    Outputs: the indices of the boxes kept, if `soft` their decayed scores, and how many there are.
+    """
+
+    limit: int
+    soft: bool = False
+
+    arity = (4, 5)
+
+    @property
+    def output_count(self) -> int:
+        return 2 + self.soft
+
+    def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
+        boxes, scores, *settings = inputs
+        for info in inputs:
+            check_kind(info, "f")
+        check_rank(scores, 1, "scores")
+        require(boxes.shape == (scores.size, 4), f"boxes are {boxes}; expected [{scores.size}, 4]")
+        require(
+            [info.size for info in settings] == [1] * (2 + self.soft),
+            f"settings are {', '.join(map(str, settings))}; expected {2 + self.soft} scalars",
+        )
+        require(self.limit >= 0, f"the limit is {self.limit}; expected at least 0")
+        kept = (self.limit,)
+        return [TensorInfo(kept, np.int32), *[TensorInfo(kept)] * self.soft, TensorInfo((), np.int32)]

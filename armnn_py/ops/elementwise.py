@@ -10,7 +10,7 @@ import numpy as np
 
 from armnn_py.errors import UnsupportedError, require
 from armnn_py.graph import Op, TensorInfo
-from armnn_py.ops.checks import broadcast_shape, check_choice, check_real, check_same_type
+from armnn_py.ops.checks import broadcast_shape, check_choice, check_kind, check_real, check_same_type
 
 ACTIVATIONS = ("ReLu", "BoundedReLu", "LeakyReLu", "Sigmoid", "TanH", "HardSwish", "Elu", "Gelu", "GeluTanH")
 UNARY_OPERATIONS = (
@@ -21,6 +21,14 @@ BINARY_OPERATIONS = (
     *("Add", "Sub", "Mul", "Div", "Maximum", "Minimum", "SqDiff", "Power"),
     *("FloorDiv", "FloorMod", "Atan2", "BitwiseXor", "RightShift"),
 )
+_OPERAND_KINDS = {
+    "Add": "fiuc",
+    "Sub": "fiuc",
+    "Mul": "fiuc",
+    "Atan2": "f",
+    "BitwiseXor": "iu",
+    "RightShift": "iu",
+}
 COMPARISONS = ("Equal", "NotEqual", "Greater", "GreaterOrEqual", "Less", "LessOrEqual")
 
 
@@ -40,6 +48,7 @@ class Activation(Op):
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
         check_choice(self.function, ACTIVATIONS, "activation")
         require(self.low <= self.high, f"bounds {self.low}..{self.high} are not in order")
+        check_kind(inputs[0], "fiu")
         if self.bounds is None:
             check_real(inputs[0])
         return inputs[0]
@@ -69,6 +78,10 @@ class Clamping(Op):
 class ElementwiseUnary(Op):
     operation: str
 
+    @property
+    def layer_type(self) -> str:
+        return "Floor" if self.operation == "Floor" else "ElementwiseUnary"
+
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
         check_choice(self.operation, UNARY_OPERATIONS, "operation")
         if self.operation == "LogicalNot":
@@ -87,6 +100,23 @@ class ElementwiseBinary(Clamping):
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
         check_choice(self.operation, BINARY_OPERATIONS, "operation")
+        for info in inputs:
+            check_kind(info, _OPERAND_KINDS.get(self.operation, "fiu"))
+            if info.is_quantized and self.operation in ("BitwiseXor", "RightShift"):
+                raise UnsupportedError(f"input is {info}; expected plain integers")
+        return _broadcast(inputs)
+
+
+class LogicalBinary(Op):
+    """And or Or, with broadcasting."""
+
+    operation: str
+
+    arity = (2, 2)
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        check_choice(self.operation, ("And", "Or"), "operation")
+        check_kind(inputs[0], "b")
         return _broadcast(inputs)
 
 
@@ -131,12 +161,53 @@ class Cast(Op):
         return TensorInfo(inputs[0].shape, self.dtype)
 
 
+class Bitcast(Op):
+    """The same bytes as another type. Where the two differ in size, the last axis makes it up."""
+
+    dtype: str
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        (data,) = inputs
+        check_kind(TensorInfo((), self.dtype), "fiuc", "output")
+        old, new = data.dtype.itemsize, np.dtype(self.dtype).itemsize
+        if old >= new:
+            return TensorInfo((*data.shape, old // new) if old > new else data.shape, self.dtype)
+        require(data.shape[-1:] == (new // old,), f"input is {data}; expected a last axis of {new // old}")
+        return TensorInfo(data.shape[:-1], self.dtype)
+
+
+class Bucketize(Op):
+    """How many of `boundaries` each value reaches."""
+
+    boundaries: tuple[float, ...]
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        check_kind(inputs[0], "fi")
+        require(list(self.boundaries) == sorted(self.boundaries), "boundaries are not in order")
+        return TensorInfo(inputs[0].shape, np.int32)
+
+
+class FakeQuantization(Op):
+    """Rounds floats to the nearest of 2**bits levels that span about `low`..`high` and include 0."""
+
+    low: float
+    high: float
+    bits: int = 8
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        check_kind(inputs[0], "f")
+        require(self.low < self.high, f"bounds {self.low}..{self.high} are not in order")
+        require(1 <= self.bits <= 16, f"bits is {self.bits}; expected 1 to 16")
+        return inputs[0]
+
+
 class Quantize(Op):
     """Stores real values in the quantization that its output slot declares."""
 
     dtype: str
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        check_kind(inputs[0], "fiu")
         return TensorInfo(inputs[0].shape, self.dtype)
 
     def check_outputs(self, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo]) -> None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from armnn_py.errors import require
 from armnn_py.graph import Array, Op, TensorInfo
-from armnn_py.ops.checks import check_choice, check_rank, check_real
+from armnn_py.ops.checks import check_choice, check_kind, check_rank, check_real
 from armnn_py.ops.elementwise import Clamping
 from armnn_py.ops.window import Padding, Window, slide
 
@@ -27,6 +29,7 @@ class Pooling2d(Clamping):
         (data,) = inputs
         check_choice(self.algorithm, ("Max", "Average", "L2"), "pooling")
         check_rank(data, 4, "input")
+        check_kind(data, "fiu")
         if self.algorithm != "Max":
             check_real(data)
         rows, columns = windows = self.windows(data)
@@ -35,6 +38,44 @@ class Pooling2d(Clamping):
             f"padding {self.padding} leaves a {list(self.size)} window with nothing to pool",
         )
         return data.with_shape((data.shape[0], rows.outputs, columns.outputs, data.shape[3]))
+
+
+class MaxPoolingWithArgmax2d(Op):
+    """MediaPipe's max pooling, which also gives each maximum's place in its window, as a float."""
+
+    pooling: Pooling2d
+
+    @property
+    def output_count(self) -> int:
+        return 2
+
+    def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
+        check_kind(inputs[0], "f")
+        return [self.pooling.infer(*inputs)] * 2
+
+
+class MaxUnpooling2d(Op):
+    """Enlarges an image `size` times: each value goes to its place in a window, among zeros.
+
+    The places are the second input, as `MaxPoolingWithArgmax2d` gives them.
+    """
+
+    size: tuple[int, int]
+    strides: tuple[int, int]
+
+    arity = (2, 2)
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        data, places = inputs
+        check_kind(data, "f")
+        check_kind(places, "fi", "second input")
+        check_rank(data, 4, "input")
+        require(places.shape == data.shape, f"places are {places}; expected {list(data.shape)}")
+        require(
+            min(*self.size, *self.strides) > 0, f"size {self.size} or strides {self.strides} are not positive"
+        )
+        batch, height, width, channels = data.shape
+        return data.with_shape((batch, height * self.size[0], width * self.size[1], channels))
 
 
 class Resize(Op):
@@ -69,5 +110,7 @@ class Resize(Op):
             np.shape(self.size) == (2,) and min(self.size) > 0,
             f"size {self.size} is not a height and a width",
         )
+        if self.method == "Bilinear":
+            check_kind(data, "fiu")
         require(min(data.shape[1:3]) > 0, f"input {data} has no pixels")
         return data.with_shape((data.shape[0], *self.size, data.shape[3]))

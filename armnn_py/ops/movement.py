@@ -1,14 +1,12 @@
-"""Operators that rearrange, repeat or pick elements without computing on them."""
+"""Operators that reshape, pad or join tensors without computing on them."""
 
 from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from armnn_py.errors import MalformedModelError, require
 from armnn_py.graph import Op, Shape, TensorInfo
-from armnn_py.ops.checks import broadcast_shape, check_choice, check_same_type, normalized_axis
+from armnn_py.ops.checks import check_choice, check_pairs, check_same_type, normalized_axis
 
 
 class Reshaping(Op):
@@ -17,6 +15,14 @@ class Reshaping(Op):
     @property
     def layer_type(self) -> str:
         return "Reshape"
+
+
+class MemCopy(Reshaping):
+    """Marks where a tensor passes between the CPU's memory and a device's."""
+
+    @property
+    def layer_type(self) -> str:
+        return "MemCopy"
 
 
 class Reshape(Reshaping):
@@ -35,22 +41,26 @@ class Reshape(Reshaping):
         return data.with_shape(shape)
 
 
-class Transpose(Op):
-    """Output axis i is input axis `permutation[i]`."""
+class Squeeze(Reshaping):
+    """Drops `axes`, or by default every axis of size 1."""
 
-    permutation: tuple[int, ...]
-
-    def axes(self) -> tuple[int, ...]:
-        """The input axis behind each output axis, counted from 0."""
-        return tuple(normalized_axis(axis, len(self.permutation)) for axis in self.permutation)
+    axes: tuple[int, ...] = ()
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
         (data,) = inputs
-        require(
-            sorted(self.axes()) == list(range(data.rank)),
-            f"{list(self.permutation)} is not a permutation of {data.rank} axes",
-        )
-        return data.with_shape(data.shape[axis] for axis in self.axes())
+        units = {axis for axis, size in enumerate(data.shape) if size == 1}
+        dropped = {normalized_axis(axis, data.rank) for axis in self.axes} or units
+        require(dropped <= units, f"axes {list(self.axes)} of shape {list(data.shape)} are not all of size 1")
+        return data.with_shape(size for axis, size in enumerate(data.shape) if axis not in dropped)
+
+
+class ExpandDims(Reshaping):
+    axis: int
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        shape = list(inputs[0].shape)
+        shape.insert(normalized_axis(self.axis, len(shape) + 1), 1)
+        return inputs[0].with_shape(shape)
 
 
 class Pad(Op):
@@ -63,11 +73,7 @@ class Pad(Op):
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
         (data,) = inputs
         check_choice(self.mode, ("Constant", "Reflect", "Symmetric"), "padding mode")
-        require(
-            len(self.padding) == data.rank
-            and all(np.shape(pair) == (2,) and min(pair) >= 0 for pair in self.padding),
-            f"padding {self.padding} should be {data.rank} non-negative pairs",
-        )
+        check_pairs(self.padding, data.rank, "padding")
         for size, pair in zip(data.shape, self.padding, strict=True):
             reach = {"Reflect": max(size - 1, 0), "Symmetric": size}.get(self.mode, math.inf)
             require(max(pair) <= reach, f"cannot mirror {max(pair)} of {size} elements")
@@ -104,54 +110,3 @@ class Stack(Op):
             require(info.shape == inputs[0].shape, f"cannot stack {shape} and {list(info.shape)}")
         shape.insert(normalized_axis(self.axis, len(shape) + 1), len(inputs))
         return inputs[0].with_shape(shape)
-
-
-class BroadcastTo(Op):
-    shape: Shape
-
-    def infer(self, *inputs: TensorInfo) -> TensorInfo:
-        (data,) = inputs
-        require(
-            broadcast_shape(data.shape, self.shape) == self.shape and min(self.shape, default=0) >= 0,
-            f"cannot broadcast {list(data.shape)} to {list(self.shape)}",
-        )
-        return data.with_shape(self.shape)
-
-
-class Gather(Op):
-    """Picks along `axis` by the second input, whose first `batch_dims` axes pair with the data's."""
-
-    axis: int = 0
-    batch_dims: int = 0
-
-    arity = (2, 2)
-
-    def axes(self, data: TensorInfo, indices: TensorInfo) -> tuple[int, int]:
-        """`axis` and `batch_dims`, counted from 0."""
-        batch_dims = self.batch_dims + indices.rank if self.batch_dims < 0 else self.batch_dims
-        return normalized_axis(self.axis, data.rank), batch_dims
-
-    def infer(self, *inputs: TensorInfo) -> TensorInfo:
-        data, indices = inputs
-        require(indices.dtype.kind == "i", f"indices are {indices}; expected signed integers")
-        axis, batch_dims = self.axes(data, indices)
-        require(
-            0 <= batch_dims <= min(axis, indices.rank)
-            and data.shape[:batch_dims] == indices.shape[:batch_dims],
-            f"{data} and indices {indices} do not share {self.batch_dims} batch axes before axis {axis}",
-        )
-        return data.with_shape((*data.shape[:axis], *indices.shape[batch_dims:], *data.shape[axis + 1 :]))
-
-
-class GatherNd(Op):
-    """Each row of the second input indexes the leading axes of the first."""
-
-    arity = (2, 2)
-
-    def infer(self, *inputs: TensorInfo) -> TensorInfo:
-        data, indices = inputs
-        require(
-            indices.dtype.kind == "i" and indices.rank and indices.shape[-1] <= data.rank,
-            f"indices {indices} cannot index {data}",
-        )
-        return data.with_shape((*indices.shape[:-1], *data.shape[indices.shape[-1] :]))

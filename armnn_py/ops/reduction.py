@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from armnn_py.errors import require
 from armnn_py.graph import Op, TensorInfo
-from armnn_py.ops.checks import check_choice, check_real, normalized_axis
+from armnn_py.ops.checks import check_choice, check_kind, check_real, check_rows, normalized_axis
 
 
 class Reduce(Op):
@@ -27,6 +27,7 @@ class Reduce(Op):
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
         (data,) = inputs
         check_choice(self.operation, ("Sum", "Mean", "Max", "Min", "Prod", "Any", "All"), "reduction")
+        check_kind(data, "b" if self.operation in ("Any", "All") else "fiu")
         axes = self.reduced_axes(data.rank)
         if self.keep_dims:
             return data.with_shape(1 if axis in axes else size for axis, size in enumerate(data.shape))
@@ -54,10 +55,49 @@ class Softmax(Op):
     beta: float = 1.0
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
-        check_real(inputs[0])
-        require(inputs[0].rank, "input is a scalar; expected at least one axis")
+        check_rows(inputs[0])
         require(0 <= self.beta < math.inf, f"beta is {self.beta}; expected a finite number, at least 0")
         return inputs[0]
 
     def check_outputs(self, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo]) -> None:
         check_real(outputs[0], "output")
+
+
+class LogSoftmax(Op):
+    """The logarithm of softmax along the last axis."""
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        check_rows(inputs[0])
+        return inputs[0]
+
+
+class Cumsum(Op):
+    """Running sums along `axis`; `exclusive` ones leave out the element that they stand at."""
+
+    axis: int
+    exclusive: bool = False
+    reverse: bool = False
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        check_kind(inputs[0], "fi")
+        normalized_axis(self.axis, inputs[0].rank)
+        return inputs[0]
+
+
+class TopK(Op):
+    """The `k` greatest values along the last axis and their indices; the lower index wins a tie."""
+
+    k: int
+    dtype: str = "int32"
+
+    @property
+    def output_count(self) -> int:
+        return 2
+
+    def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
+        (data,) = inputs
+        check_kind(data, "fiu")
+        check_choice(self.dtype, ("int16", "int32", "int64"), "index type")
+        require(data.rank and 0 <= self.k <= data.shape[-1], f"cannot take the {self.k} greatest of {data}")
+        shape = (*data.shape[:-1], self.k)
+        return data.with_shape(shape), TensorInfo(shape, self.dtype)

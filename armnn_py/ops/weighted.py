@@ -15,7 +15,7 @@ from armnn_py.errors import MalformedModelError, UnsupportedError, require
 from armnn_py.graph import Array, TensorInfo
 from armnn_py.ops.checks import broadcast_shape, check_rank, check_real
 from armnn_py.ops.elementwise import Clamping
-from armnn_py.ops.window import Padding, Window, slide
+from armnn_py.ops.window import Padding, Window, slide, slide_back
 
 
 def output_scales(data: TensorInfo, weights: TensorInfo, output: TensorInfo) -> Array:
@@ -46,6 +46,14 @@ class Weighted(Clamping):
             require(info.size == channels, f"bias has {info.size} values; weights give {channels} channels")
             if info.is_float != data.is_float or info.dtype.kind not in "fi":
                 raise UnsupportedError(f"bias {info} does not suit input {data}")
+        return channels
+
+    def _check_ungrouped(self, inputs: Sequence[TensorInfo], rank: int, input_axis: int) -> int:
+        """`_check_operands`, for weights that read every input channel along their `input_axis`."""
+        check_rank(inputs[0], rank, "input")
+        channels = self._check_operands(inputs, rank)
+        taken, given = inputs[1].shape[input_axis], inputs[0].shape[-1]
+        require(taken == given, f"weights take {taken} channels, input has {given}")
         return channels
 
 
@@ -106,28 +114,54 @@ class TransposeConvolution2d(Weighted):
 
     def windows(self, data: TensorInfo, weights: TensorInfo) -> tuple[Window, ...]:
         """Those of the convolution that leads from this layer's output to its input."""
-        kernel = weights.shape[1:3]
-        if self.output_shape is not None:
-            require(len(self.output_shape) == 4, f"output shape {list(self.output_shape)} is not NHWC")
-            sizes = list(self.output_shape[1:3])
-        elif self.padding == "same":
-            sizes = [size * stride for size, stride in zip(data.shape[1:3], self.strides, strict=True)]
-        else:
-            trims = (0, 0) if isinstance(self.padding, str) else tuple(map(sum, self.padding))
-            sizes = [(data.shape[1 + i] - 1) * self.strides[i] + kernel[i] - trims[i] for i in (0, 1)]
-        require(min(sizes) > 0, f"output size {sizes} is not positive")
-        return slide(sizes, kernel, self.strides, (1, 1), self.padding)
+        return slide_back(
+            data.shape[1:3], weights.shape[1:3], self.strides, (1, 1), self.padding, self.output_shape
+        )
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
         data, weights = inputs[:2]
-        check_rank(data, 4, "input")
-        channels = self._check_operands(inputs, 4)
-        require(
-            weights.shape[3] == data.shape[3],
-            f"weights take {weights.shape[3]} channels, input has {data.shape[3]}",
-        )
+        channels = self._check_ungrouped(inputs, rank=4, input_axis=3)
         rows, columns = self.windows(data, weights)
         return data.with_shape((data.shape[0], rows.size, columns.size, channels))
+
+
+class Convolution3d(Weighted):
+    """On NDHWC volumes. Weights are [depth, height, width, in, out]."""
+
+    strides: tuple[int, ...] = (1, 1, 1)
+    padding: Padding = "valid"
+    dilations: tuple[int, ...] = (1, 1, 1)
+
+    channel_axis = 4
+
+    def windows(self, data: TensorInfo, weights: TensorInfo) -> tuple[Window, ...]:
+        return slide(data.shape[1:4], weights.shape[:3], self.strides, self.dilations, self.padding)
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        data, weights = inputs[:2]
+        channels = self._check_ungrouped(inputs, rank=5, input_axis=3)
+        return data.with_shape((data.shape[0], *(w.outputs for w in self.windows(data, weights)), channels))
+
+
+class TransposeConvolution3d(Weighted):
+    """`TransposeConvolution2d` on NDHWC volumes. Weights are [depth, height, width, out, in]."""
+
+    strides: tuple[int, ...] = (1, 1, 1)
+    padding: Padding = "valid"
+    dilations: tuple[int, ...] = (1, 1, 1)
+    output_shape: tuple[int, ...] | None = None
+
+    channel_axis = 3
+
+    def windows(self, data: TensorInfo, weights: TensorInfo) -> tuple[Window, ...]:
+        return slide_back(
+            data.shape[1:4], weights.shape[:3], self.strides, self.dilations, self.padding, self.output_shape
+        )
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        data, weights = inputs[:2]
+        channels = self._check_ungrouped(inputs, rank=5, input_axis=4)
+        return data.with_shape((data.shape[0], *(w.size for w in self.windows(data, weights)), channels))
 
 
 class FullyConnected(Weighted):

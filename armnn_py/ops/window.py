@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from armnn_py.errors import MalformedModelError, require
+from armnn_py.ops.checks import check_pairs
 
 Padding: TypeAlias = Literal["same", "valid"] | tuple[tuple[int, int], ...]
 """TensorFlow's two rules, or (before, after) for each spatial axis."""
@@ -43,8 +44,8 @@ def slide(
             raise MalformedModelError(f"{role} {list(values)} should be {len(sizes)} positive numbers")
     if isinstance(padding, str):
         require(padding in ("same", "valid"), f"padding is {padding!r}; expected 'same' or 'valid'")
-    elif len(padding) != len(sizes) or any(len(pair) != 2 or min(pair) < 0 for pair in padding):
-        raise MalformedModelError(f"padding {padding} should be {len(sizes)} non-negative pairs")
+    else:
+        check_pairs(padding, len(sizes), "padding")
 
     windows = []
     for axis, size in enumerate(sizes):
@@ -58,3 +59,29 @@ def slide(
             raise MalformedModelError(f"a window spanning {window.span} does not fit an input of size {size}")
         windows.append(window)
     return tuple(windows)
+
+
+def slide_back(
+    counts: Sequence[int],
+    kernel: Sequence[int],
+    strides: Sequence[int],
+    dilations: Sequence[int],
+    padding: Padding,
+    image_shape: Sequence[int] | None,
+) -> tuple[Window, ...]:
+    """The windows over an image of `image_shape`, or else over the usual one with `counts` outputs."""
+    if image_shape is not None:
+        require(
+            len(image_shape) == len(counts) + 2,
+            f"output shape is {list(image_shape)}; expected rank {len(counts) + 2}",
+        )
+        sizes = list(image_shape[1:-1])
+    else:
+        sizes = []
+        for count, w in zip(
+            counts, slide([0] * len(counts), kernel, strides, dilations, padding), strict=True
+        ):
+            untrimmed = (count - 1) * w.stride + w.span
+            sizes.append(count * w.stride if padding == "same" else untrimmed - w.before - w.after)
+    require(min(sizes) > 0, f"output size {sizes} is not positive")
+    return slide(sizes, kernel, strides, dilations, padding)

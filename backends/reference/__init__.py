@@ -4,10 +4,14 @@ from armnn_py.backends.reference import (
     boxes,
     detection,
     elementwise,
+    generating,
     image,
+    indexing,
     movement,
+    normalization,
     recurrent,
     reduction,
+    spectral,
     weighted,
 )
 from armnn_py.backends.reference.backend import ReferenceBackend as create  # noqa: N813

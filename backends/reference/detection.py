@@ -6,6 +6,7 @@ import numpy as np
 
 from armnn_py import ops
 from armnn_py.backends.reference.evaluation import defines
+from armnn_py.errors import InputError
 from armnn_py.graph import Array, Tensor, TensorInfo
 
 
@@ -66,3 +67,29 @@ def detection_postprocess(
     for row, (anchor, label) in rows.items():
         table[0, row] = *boxes[anchor], label, scores[anchor, label]
     return [table[..., :4], table[..., 4], table[..., 5], np.array([count])]
+
+
+@defines(ops.NonMaxSuppression)
+def non_max_suppression(
+    op: ops.NonMaxSuppression, output: TensorInfo, corners: Tensor, all_scores: Tensor, *settings: Tensor
+) -> list[Array]:
+    iou_threshold, score_threshold, sigma = (*(setting.data.item() for setting in settings), 0)[:3]
+    if not sigma >= 0:
+        raise InputError(f"sigma is {sigma}; expected at least 0")
+    boxes = np.sort(corners.data.reshape(-1, 2, 2), 1).reshape(-1, 4)
+    candidates = np.flatnonzero(all_scores.data > score_threshold)
+    scores = all_scores.data.copy()
+    kept = np.zeros(op.limit, np.int32)
+    kept_scores = np.zeros(op.limit, np.float32)
+    count = 0
+    while candidates.size and count < op.limit:
+        best = candidates[scores[candidates].argmax()]
+        kept[count], kept_scores[count] = best, scores[best]
+        count += 1
+        ious = overlaps(boxes[best], boxes[candidates])
+        if sigma:
+            scores[candidates] *= np.exp(-0.5 / sigma * ious * ious)
+        candidates = candidates[
+            (candidates != best) & (ious < iou_threshold) & (scores[candidates] > score_threshold)
+        ]
+    return [kept, *[kept_scores] * op.soft, np.array(count)]

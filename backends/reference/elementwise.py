@@ -111,6 +111,11 @@ def binary(op: ops.ElementwiseBinary, output: TensorInfo, a: Tensor, b: Tensor) 
     return output.quantize(BINARY[op.operation](left, right))
 
 
+@defines(ops.LogicalBinary)
+def logical_binary(op: ops.LogicalBinary, output: TensorInfo, a: Tensor, b: Tensor) -> Array:
+    return np.asarray(a.data & b.data if op.operation == "And" else a.data | b.data)
+
+
 @defines(ops.Comparison)
 def comparison(op: ops.Comparison, output: TensorInfo, a: Tensor, b: Tensor) -> Array:
     return COMPARISONS[op.operation](a.real(), b.real())
@@ -131,7 +136,23 @@ def convert(op: object, output: TensorInfo, x: Tensor) -> Array:
     return x.encoded_as(output)
 
 
-@defines(ops.BatchNormalization)
-def batch_normalization(op: ops.BatchNormalization, output: TensorInfo, *inputs: Tensor) -> Array:
-    x, mean, variance, beta, gamma = (tensor.real() for tensor in inputs)
-    return output.quantize((x - mean) * (gamma / np.sqrt(variance + op.epsilon)) + beta)
+@defines(ops.Bitcast)
+def bitcast(op: ops.Bitcast, output: TensorInfo, x: Tensor) -> Array:
+    return x.data.ravel().view(output.dtype).reshape(output.shape)
+
+
+@defines(ops.Bucketize)
+def bucketize(op: ops.Bucketize, output: TensorInfo, x: Tensor) -> Array:
+    return np.asarray(np.searchsorted(np.array(op.boundaries, np.float32), x.real(), "right"))
+
+
+@defines(ops.FakeQuantization)
+def fake_quantization(op: ops.FakeQuantization, output: TensorInfo, x: Tensor) -> Array:
+    def round_half_away(values: Array) -> Array:
+        return np.asarray(np.trunc(values + np.copysign(0.5, values, dtype=np.float64)), np.float32)
+
+    low, high, top = np.array([op.low, op.high, 2**op.bits - 1], np.float32)
+    step = (high - low) / top
+    zero_point = round_half_away(np.clip(-low / step, 0, top))
+    low, high = -zero_point * step, (top - zero_point) * step
+    return np.asarray(round_half_away((np.clip(x.real(), low, high) - low) * (1 / step)) * step + low)

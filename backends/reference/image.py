@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import math
 
 import numpy as np
 
 from armnn_py import ops
-from armnn_py.backends.reference.evaluation import defines
+from armnn_py.backends.reference.evaluation import clamp, defines
+from armnn_py.backends.reference.generating import zeros
 from armnn_py.backends.reference.reduction import rescale, store_mean, summands
 from armnn_py.backends.reference.windows import taps
 from armnn_py.graph import Array, Tensor, TensorInfo
@@ -16,23 +16,59 @@ from armnn_py.graph import Array, Tensor, TensorInfo
 
 @defines(ops.Pooling2d)
 def pooling(op: ops.Pooling2d, output: TensorInfo, x: Tensor) -> Array:
+    if not output.size:
+        return zeros(output)
     windows = op.windows(x.info)
 
-    def pool(combine: np.ufunc, image: Array, fill: float = 0) -> Array:
-        return np.asarray(functools.reduce(combine, (met for _, met in taps(image, windows, fill))))
+    def pool(combine: np.ufunc, image: Array, initial: float = 0) -> Array:
+        pooled = np.full((len(image), *output.shape[1:3], image.shape[3]), initial, image.dtype)
+        for tap in taps(windows):
+            combine(pooled[tap.outputs], image[tap.inputs], out=pooled[tap.outputs])
+        return pooled
 
+    counts = pool(np.add, np.ones((1, *x.data.shape[1:3], 1), np.float32))
+    area = np.float32(math.prod(op.size))
     if op.algorithm == "Max":
-        lowest = -math.inf if x.info.is_float else x.info.stored_range[0]
-        greatest = pool(np.maximum, x.data, x.info.zero_point if op.count_padding else lowest)
+        greatest = pool(np.maximum, x.data, -math.inf if x.info.is_float else x.info.stored_range[0])
+        if op.count_padding:
+            np.maximum(greatest, x.info.zero_point, out=greatest, where=counts < area)
         return Tensor(greatest, x.info).encoded_as(output)
-    counts = pool(np.add, np.ones((1, *x.data.shape[1:3], 1), np.float32), op.count_padding)
+    if op.count_padding:
+        counts[...] = area
     if op.algorithm == "L2":
         return output.quantize(np.sqrt(pool(np.add, np.square(x.real())) / counts))
     return store_mean(pool(np.add, summands(x)), counts, x.info, output)
 
 
+@defines(ops.MaxPoolingWithArgmax2d)
+def max_pooling_with_argmax(op: ops.MaxPoolingWithArgmax2d, output: TensorInfo, x: Tensor) -> list[Array]:
+    """MediaPipe adds 0.1 to each place, so that it survives being truncated."""
+    greatest, places = np.full(output.shape, -math.inf, output.dtype), zeros(output)
+    for (row, column), inputs, outputs in taps(op.pooling.windows(x.info)):
+        better = x.data[inputs] > greatest[outputs]
+        greatest[outputs][better] = x.data[inputs][better]
+        places[outputs][better] = row * op.pooling.size[1] + column
+    return [clamp(greatest, output, op.pooling.bounds), places + 0.1]
+
+
+@defines(ops.MaxUnpooling2d)
+def max_unpooling(op: ops.MaxUnpooling2d, output: TensorInfo, x: Tensor, places: Tensor) -> Array:
+    """The windows are centred on the image as a group, and what falls outside it is dropped."""
+    batch, row, column, channel = np.indices(x.data.shape)
+    down, across = np.divmod(places.data.astype(np.int32), op.size[1])
+    overhangs = np.maximum((np.array(x.data.shape[1:3]) - 1) * np.subtract(op.strides, op.size), 0) // 2
+    row = row * op.strides[0] - overhangs[0] + down
+    column = column * op.strides[1] - overhangs[1] + across
+    inside = (row >= 0) & (row < output.shape[1]) & (column >= 0) & (column < output.shape[2])
+    image = zeros(output)
+    image[batch[inside], row[inside], column[inside], channel[inside]] = x.data[inside]
+    return image
+
+
 @defines(ops.Resize)
 def resize(op: ops.Resize, output: TensorInfo, x: Tensor) -> Array:
+    if not output.size:
+        return zeros(output)
     top, bottom, down = op.samples(x.data.shape[1], op.size[0])
     left, right, across = op.samples(x.data.shape[2], op.size[1])
     if op.method == "NearestNeighbor":

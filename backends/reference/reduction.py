@@ -72,3 +72,26 @@ def softmax(op: ops.Softmax, output: TensorInfo, x: Tensor) -> Array:
     powers = softmax_table(op, x.info)[stored.max(-1, keepdims=True) - stored]
     totals = powers.sum(-1, np.int64, keepdims=True).astype(np.float32)
     return output.quantize(powers.astype(np.float32) * (1 / totals))
+
+
+@defines(ops.LogSoftmax)
+def log_softmax(op: ops.LogSoftmax, output: TensorInfo, x: Tensor) -> Array:
+    real = x.real()
+    shifted = real - real.max(-1, keepdims=True, initial=-math.inf)
+    return output.quantize(shifted - np.log(np.exp(shifted).sum(-1, keepdims=True)))
+
+
+@defines(ops.Cumsum)
+def cumsum(op: ops.Cumsum, output: TensorInfo, x: Tensor) -> Array:
+    order = slice(None, None, -1 if op.reverse else 1)
+    sums = np.moveaxis(x.real(), op.axis, 0)[order].cumsum(0)
+    if op.exclusive:
+        sums = np.concatenate([np.zeros_like(sums[:1]), sums[:-1]])
+    return output.quantize(np.moveaxis(sums[order], 0, op.axis))
+
+
+@defines(ops.TopK)
+def top_k(op: ops.TopK, output: TensorInfo, x: Tensor) -> list[Array]:
+    # Both -x and ~x reverse the order, but only the second is safe for every integer.
+    indices = np.argsort(-x.data if x.info.is_float else ~x.data, kind="stable")[..., : op.k]
+    return [np.take_along_axis(x.data, indices, -1), indices]

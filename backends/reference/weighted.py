@@ -11,7 +11,7 @@ import numpy as np
 
 from armnn_py import ops
 from armnn_py.backends.reference.evaluation import defines
-from armnn_py.backends.reference.windows import tap_slices, taps
+from armnn_py.backends.reference.windows import taps
 from armnn_py.graph import Array, Tensor, TensorInfo
 from armnn_py.ops.weighted import output_scales
 from armnn_py.ops.window import Window
@@ -33,23 +33,21 @@ def finish(sums: Array, output: TensorInfo, x: Tensor, weights: Tensor, bias: Te
 
 
 def convolve(image: Array, kernel: Array, windows: Sequence[Window]) -> Array:
-    """An ungrouped convolution of any rank, with a kernel of [out, *positions, in]."""
-    sums = 0
-    for tap, met in taps(image, windows):
-        sums = sums + np.tensordot(met, np.moveaxis(kernel, 0, -1)[tap], 1)
-    return np.asarray(sums)
+    """An ungrouped convolution of any rank, with a kernel of [*positions, in, out]."""
+    if all(w.kernel == w.stride == 1 and w.outputs == w.size for w in windows):
+        return np.tensordot(image, kernel.reshape(kernel.shape[-2:]), 1)
+    sums = np.zeros((len(image), *(w.outputs for w in windows), kernel.shape[-1]), image.dtype)
+    for tap in taps(windows):
+        sums[tap.outputs] += np.tensordot(image[tap.inputs], kernel[tap.position], 1)
+    return sums
 
 
 def convolve_transposed(image: Array, kernel: Array, windows: Sequence[Window]) -> Array:
-    """Scatters each pixel through the kernel: the gradient of `convolve` with these windows."""
-    counts = image.shape[1:-1]
-    extents = [
-        max(w.before + w.size, count * w.stride + w.span) for w, count in zip(windows, counts, strict=True)
-    ]
-    sums = np.zeros((len(image), *extents, len(kernel)), image.dtype)
-    for tap in np.ndindex(kernel.shape[1:-1]):
-        sums[:, *tap_slices(tap, windows, counts)] += np.tensordot(image, np.moveaxis(kernel, 0, -1)[tap], 1)
-    return sums[:, *(slice(w.before, w.before + w.size) for w in windows)]
+    """Scatters each pixel through the kernel: `convolve` with inputs and outputs exchanged."""
+    sums = np.zeros((len(image), *(w.size for w in windows), kernel.shape[-1]), image.dtype)
+    for tap in taps(windows, image.shape[1:-1]):
+        sums[tap.inputs] += np.tensordot(image[tap.outputs], kernel[tap.position], 1)
+    return sums
 
 
 @defines(ops.Convolution2d)
@@ -59,7 +57,7 @@ def convolution(
     image, kernel = operands(x, weights)
     windows = op.windows(x.info, weights.info)
     groups = image.shape[-1] // kernel.shape[-1]
-    pairs = zip(np.split(image, groups, -1), np.split(kernel, groups), strict=True)
+    pairs = zip(np.split(image, groups, -1), np.split(np.moveaxis(kernel, 0, -1), groups, -1), strict=True)
     return finish(np.concatenate([convolve(*pair, windows) for pair in pairs], -1), output, x, weights, bias)
 
 
@@ -72,8 +70,8 @@ def depthwise(
         image.repeat(kernel.shape[-1] // image.shape[-1], -1) if kernel.shape[-1] > image.shape[-1] else image
     )
     sums = np.zeros(output.shape, image.dtype)
-    for tap, met in taps(image, op.windows(x.info, weights.info)):
-        sums += met * kernel[0, *tap]
+    for tap in taps(op.windows(x.info, weights.info)):
+        sums[tap.outputs] += image[tap.inputs] * kernel[0, *tap.position]
     return finish(sums, output, x, weights, bias)
 
 
@@ -81,7 +79,24 @@ def depthwise(
 def transpose_convolution(
     op: ops.TransposeConvolution2d, output: TensorInfo, x: Tensor, weights: Tensor, bias: Tensor | None = None
 ) -> Array:
-    sums = convolve_transposed(*operands(x, weights), op.windows(x.info, weights.info))
+    image, kernel = operands(x, weights)
+    sums = convolve_transposed(image, np.moveaxis(kernel, 0, -1), op.windows(x.info, weights.info))
+    return finish(sums, output, x, weights, bias)
+
+
+@defines(ops.Convolution3d)
+def convolution_3d(
+    op: ops.Convolution3d, output: TensorInfo, x: Tensor, weights: Tensor, bias: Tensor | None = None
+) -> Array:
+    return finish(convolve(*operands(x, weights), op.windows(x.info, weights.info)), output, x, weights, bias)
+
+
+@defines(ops.TransposeConvolution3d)
+def transpose_convolution_3d(
+    op: ops.TransposeConvolution3d, output: TensorInfo, x: Tensor, weights: Tensor, bias: Tensor | None = None
+) -> Array:
+    image, kernel = operands(x, weights)
+    sums = convolve_transposed(image, kernel.mT, op.windows(x.info, weights.info))
     return finish(sums, output, x, weights, bias)
 
 

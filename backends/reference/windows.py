@@ -1,24 +1,35 @@
-"""Sliding windows as NumPy views."""
+"""Sliding windows as NumPy indices."""
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-import numpy as np
-
-from armnn_py.graph import Array
 from armnn_py.ops.window import Window
 
 
-def taps(image: Array, windows: Sequence[Window], fill: float = 0) -> Iterator[tuple[tuple[int, ...], Array]]:
-    """For each position in the kernel, the input that it meets at every output position."""
-    if any(w.before or w.after for w in windows):
-        image = np.pad(image, [(0, 0), *((w.before, w.after) for w in windows), (0, 0)], constant_values=fill)
-    for tap in np.ndindex(*(w.kernel for w in windows)):
-        yield tap, image[:, *tap_slices(tap, windows, [w.outputs for w in windows])]
+class Tap(NamedTuple):
+    """At this kernel position, the outputs `[outputs]` meet the image's `[inputs]` and not its padding."""
+
+    position: tuple[int, ...]
+    inputs: tuple[slice, ...]
+    outputs: tuple[slice, ...]
 
 
-def tap_slices(tap: Sequence[int], windows: Sequence[Window], counts: Sequence[int]) -> Iterator[slice]:
-    """Where one kernel position falls in the padded image, for `counts` outputs along each axis."""
-    for k, w, count in zip(tap, windows, counts, strict=True):
-        yield slice(k * w.dilation, k * w.dilation + count * w.stride, w.stride)
+def taps(windows: Sequence[Window], counts: Sequence[int] | None = None) -> Iterator[Tap]:
+    """Each kernel position that meets the image, in C order. `counts` overrides the output's size."""
+    counts = counts or [window.outputs for window in windows]
+    for meetings in itertools.product(*map(_meetings, windows, counts)):
+        position, inputs, outputs = zip(*meetings, strict=True)
+        yield Tap(position, (slice(None), *inputs), (slice(None), *outputs))
+
+
+def _meetings(w: Window, count: int) -> Iterator[tuple[int, slice, slice]]:
+    """Skips positions that lie wholly in the padding, so an outsize window costs nothing."""
+    first = max(0, -(((count - 1) * w.stride - w.before) // w.dilation))
+    for k in range(first, min(w.kernel, (w.before + w.size - 1) // w.dilation + 1)):
+        shift = k * w.dilation - w.before
+        start, stop = max(0, -(shift // w.stride)), min(count, (w.size - 1 - shift) // w.stride + 1)
+        if start < stop:
+            yield k, slice(start * w.stride + shift, stop * w.stride + shift, w.stride), slice(start, stop)
