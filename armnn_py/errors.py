@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 
 class Error(Exception):
     """Base of every error that armnn_py raises."""
@@ -34,14 +31,18 @@ class BackendError(Error):
     """A backend is unavailable, or its device failed."""
 
 
-@contextmanager
-def located(place: object) -> Iterator[None]:
-    """Puts `place` in front of the message of any `Error` raised inside."""
-    try:
-        yield
-    except Error as error:
-        error.args = (f"{place}: {error}",)
-        raise
+class located:  # noqa: N801 - a class, because it wraps every layer and a generator is slow to enter
+    """Puts `place` in front of the message of any `Error` raised inside the `with` block."""
+
+    def __init__(self, place: object) -> None:
+        self.place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Error):
+            error.args = (f"{self.place}: {error}",)
 
 
 def require(condition: object, message: str) -> None:

@@ -67,11 +67,11 @@ class Tensor:
 
     @property
     def is_constant(self) -> bool:
-        return self.raw.size > 0
+        return self.data.size > 0 if isinstance(self.data, np.ndarray) else bool(self.data)
 
     @property
     def free_axes(self) -> tuple[int, ...]:
-        return tuple(axis for axis, size in enumerate(self.shape_signature or ()) if size == -1)
+        return tuple([axis for axis, size in enumerate(self.shape_signature or ()) if size == -1])
 
     @property
     def info(self) -> TensorInfo:

@@ -32,6 +32,11 @@ class Field(NamedTuple):
     is_vector: bool = False
     enum: str | None = None
 
+    @property
+    def is_offset(self) -> bool:
+        """Whether the table holds an offset to the value, and not the value itself."""
+        return self.is_vector or self.kind != "number"
+
 
 NUMBER_CODES = {
     "Bool": "?",

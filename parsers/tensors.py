@@ -20,6 +20,7 @@ _PLAIN_TYPES = (
 DTYPES = {name: np.dtype(name.lower()) for name in _PLAIN_TYPES}
 """The tensor types that NumPy holds as they are stored."""
 _WIDENED = {"INT4": np.dtype(np.int8), "BFLOAT16": np.dtype(np.float32)}
+_HELD_AS = DTYPES | _WIDENED
 
 
 def describe(tensor: Tensor) -> TensorInfo:
@@ -27,18 +28,18 @@ def describe(tensor: Tensor) -> TensorInfo:
         raise UnsupportedError(f"has {' and '.join(tensor.unknown)}, from a newer or custom schema")
     if tensor.type == "RESOURCE":
         return TensorInfo((), np.int32)
-    if tensor.type not in DTYPES and tensor.type not in _WIDENED:
+    if tensor.type not in _HELD_AS:
         raise UnsupportedError(f"type {tensor.type} is not supported")
     if (tensor.type in _WIDENED or tensor.blocks or tensor.sparsity) and not tensor.is_constant:
         form = "block-wise" if tensor.blocks else "sparse" if tensor.sparsity else tensor.type
         raise UnsupportedError(f"{form} tensors are supported only as constants")
-    if min(tensor.shape, default=0) < 0:
+    if tensor.shape and min(tensor.shape) < 0:
         raise MalformedModelError(f"shape {list(tensor.shape)} has a negative size")
     if tensor.shape_signature and len(tensor.shape_signature) != len(tensor.shape):
         raise MalformedModelError(
             f"shape {list(tensor.shape)} and signature {list(tensor.shape_signature)} differ in rank"
         )
-    dtype = np.dtype(np.float32) if tensor.blocks else (DTYPES | _WIDENED)[tensor.type]
+    dtype = np.dtype(np.float32) if tensor.blocks else _HELD_AS[tensor.type]
     info = TensorInfo(tensor.shape, dtype, _quantization(tensor, dtype))
     info.validate()
     return info

@@ -154,13 +154,13 @@ def _build_table(builder: Any, table: str, tree: Tree) -> int:
     offsets = {
         field.slot: _build_offset(builder, field, tree)
         for field in fields
-        if (field.is_vector or field.kind != "number") and _is_written(field, tree[field.name])
+        if field.is_offset and _is_written(field, tree[field.name])
     }
     builder.StartObject(fields[-1].slot + 1 if fields else 0)
     for field in fields:
         if field.slot in offsets:
             builder.PrependUOffsetTRelativeSlot(field.slot, offsets[field.slot], 0)
-        elif field.kind == "number" and not field.is_vector and (value := tree[field.name]) != field.default:
+        elif not field.is_offset and (value := tree[field.name]) != field.default:
             number = schema.members(field.enum).get(value, value) if field.enum else value
             getattr(builder, f"Prepend{_NUMBER_NAMES[field.type]}Slot")(field.slot, number, None)
     return int(builder.EndObject())

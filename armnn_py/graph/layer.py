@@ -154,7 +154,12 @@ class Layer:
         inputs = self.input_infos
         declared = [slot.declared for slot in self.output_slots]
         with located(self):
-            infos = infer_outputs(self.op, inputs, declared, check_shapes=not resized)
+            try:
+                infos = infer_outputs(self.op, inputs, declared, check_shapes=not resized)
+            except MalformedModelError:
+                if not self.network.provisional or all(slot.value is not None for slot in self.sources):
+                    raise
+                infos = infer_outputs(self.op, [info.with_shape(UNKNOWN_SHAPE) for info in inputs], declared)
         for slot, info in zip(self.output_slots, infos, strict=True):
             slot.info = info
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import numpy as np
 
 from armnn_py import limits
-from armnn_py.errors import InputError, MalformedModelError, require
+from armnn_py.errors import InputError, MalformedModelError
 from armnn_py.graph.layer import Layer, OutputSlot
 from armnn_py.graph.op import Constant, Input, Op, Output
 from armnn_py.graph.tensor import Array, Quantization, Shape, TensorInfo
@@ -30,6 +30,8 @@ class Network:
     def __init__(self) -> None:
         self.inputs: list[Layer] = []
         self.outputs: list[Layer] = []
+        self.provisional = False
+        """Whether the input shapes are placeholders. A layer that they do not fit is checked later."""
         self._layers: dict[Layer, None] = {}
         self._order: list[Layer] | None = None
         self._added = 0
@@ -80,10 +82,8 @@ class Network:
         name = f"{op.layer_type}:{self._added}" if name is None else name
         layer = Layer(self, op, name, count, self._added)
         if outputs:
-            require(
-                len(outputs) == op.output_count,
-                f"{layer}: has {len(outputs)} outputs; expected {op.output_count}",
-            )
+            if len(outputs) != op.output_count:
+                raise MalformedModelError(f"{layer}: has {len(outputs)} outputs; expected {op.output_count}")
             for slot, info in zip(layer.output_slots, outputs, strict=True):
                 slot.declared = info
         self._added += 1
@@ -166,6 +166,7 @@ class Network:
     def resized(self, shapes: Mapping[str, Shape]) -> Self:
         """A copy whose named inputs have new shapes."""
         network = self.copy()
+        network.provisional = False
         for layer in network.inputs:
             if layer.name in shapes:
                 layer.op = layer.op.but(info=layer.output.info.with_shape(shapes[layer.name]))

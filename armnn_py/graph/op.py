@@ -20,6 +20,8 @@ class Op:
     """
 
     __dataclass_fields__: ClassVar[dict[str, dataclasses.Field[Any]]]
+    _positional: ClassVar[list[str]]
+    _defaults: ClassVar[dict[str, Any]]
 
     arity: ClassVar[tuple[int, int | None]] = (1, 1)
     """The least and greatest number of inputs."""
@@ -27,8 +29,24 @@ class Op:
     """Whether it may be computed ahead of time when its inputs are constant."""
 
     def __init_subclass__(cls) -> None:
-        # Generated methods dominate import time, so equality and repr are written once, below.
-        dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
+        # Generated methods and docstrings would dominate import time, so each is written once, below.
+        cls.__doc__ = cls.__doc__ or cls.__name__
+        fields = dataclasses.fields(dataclasses.dataclass(init=False, eq=False, repr=False)(cls))
+        cls._positional = [field.name for field in fields if not field.kw_only]
+        cls._defaults = {field.name: field.default for field in fields}
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        given = dict(zip(self._positional, values, strict=False), **named)
+        state = self._defaults | given
+        if len(given) < len(values) + len(named) or len(state) > len(self._defaults):
+            raise TypeError(f"{type(self).__name__} takes {list(self._defaults)}, each at most once")
+        for name, value in state.items():
+            if value is dataclasses.MISSING:
+                raise TypeError(f"{type(self).__name__} needs {name!r}")
+        vars(self).update(state)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise dataclasses.FrozenInstanceError(f"cannot set {name!r}; `but` gives a changed copy")
 
     @property
     def layer_type(self) -> str:
@@ -50,11 +68,11 @@ class Op:
         """Checks the outputs' declared quantization against the inputs'."""
 
     def attributes(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return {name: getattr(self, name) for name in self._defaults}
 
     def but(self, **changes: Any) -> Self:
         """A copy with some attributes changed."""
-        return dataclasses.replace(self, **changes)
+        return type(self)(**self.attributes() | changes)
 
     def __eq__(self, other: object) -> bool:
         return (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,7 +23,6 @@ Shape: TypeAlias = tuple[int, ...]
 UNKNOWN_SHAPE: Shape = (-1,)
 """The shape of a tensor whose rank and sizes are decided by data."""
 
-_FLOAT32 = np.finfo(np.float32)
 _QUANTIZED_NAMES = {"uint8": "QAsymmU8", "int8": "QAsymmS8", "int16": "QSymmS16", "uint16": "QAsymmU16"}
 _PLAIN_NAMES = {"bool": "Boolean", "int32": "Signed32", "int64": "Signed64"}
 
@@ -30,42 +30,55 @@ _PLAIN_NAMES = {"bool": "Boolean", "int32": "Signed32", "int64": "Signed64"}
 class Quantization:
     """real = (stored - zero_point) * scale, for a whole tensor or for each index along `axis`."""
 
-    __slots__ = ("axis", "scales", "zero_points")
+    __slots__ = ("_key", "axis", "scales", "zero_point_range", "zero_points")
 
     def __init__(self, scale: ArrayLike, zero_point: ArrayLike = 0, axis: int | None = None) -> None:
-        scales = np.array(scale, np.float32).reshape(-1)
-        zero_points = np.array(zero_point, np.int64).reshape(-1)
+        scales = np.array(scale, np.float32).ravel()
+        zero_points = np.array(zero_point, np.int64).ravel()
         require(scales.size, "quantization has no scale")
-        if not 0 < scales.min() <= scales.max() <= _FLOAT32.max:
+        least, greatest = _extremes(scales)
+        if not 0 < least <= greatest < math.inf:
             bad = scales[~(np.isfinite(scales) & (scales > 0))][0]
             raise MalformedModelError(f"quantization scale is {bad}; expected a positive number")
-        require(
-            zero_points.size in (1, scales.size),
-            f"quantization has {scales.size} scales but {zero_points.size} zero points",
-        )
-        require(scales.size == 1 or axis is not None, f"{scales.size} scales need an axis")
+        if zero_points.size not in (1, scales.size):
+            raise MalformedModelError(
+                f"quantization has {scales.size} scales but {zero_points.size} zero points"
+            )
+        if scales.size > 1 and axis is None:
+            raise MalformedModelError(f"{scales.size} scales need an axis")
         self.scales: Array = scales
-        self.zero_points: Array = zero_points.repeat(scales.size // zero_points.size)
+        self.zero_points: Array = (
+            zero_points if zero_points.size == scales.size else zero_points.repeat(scales.size)
+        )
+        self.zero_point_range: tuple[int, int] = _extremes(zero_points)
         self.axis = axis if scales.size > 1 else None
+        self._key = scales.tobytes(), self.zero_points.tobytes(), self.axis
 
     def broadcastable(self, rank: int) -> tuple[Array, Array]:
         """Scales and zero points, shaped to broadcast against a tensor of this rank."""
         shape = () if self.axis is None else (-1,) + (1,) * (rank - self.axis - 1)
         return self.scales.reshape(shape), self.zero_points.reshape(shape)
 
-    def _key(self) -> tuple[bytes, bytes, int | None]:
-        return self.scales.tobytes(), self.zero_points.tobytes(), self.axis
-
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Quantization) and self._key() == other._key()
+        return isinstance(other, Quantization) and self._key == other._key
 
     def __hash__(self) -> int:
-        return hash(self._key())
+        return hash(self._key)
 
     def __repr__(self) -> str:
         if self.axis is None:
             return f"Quantization({self.scales[0]!s}, {self.zero_points[0]})"
         return f"Quantization({self.scales.size} scales, axis={self.axis})"
+
+
+@cache
+def _type_name(dtype: np.dtype[Any]) -> str:
+    return dtype.name  # which NumPy works out anew each time
+
+
+def _extremes(values: Array) -> tuple[Any, Any]:
+    """The least and greatest value. Most tensors have one, and a NumPy reduction is slow to start."""
+    return (values.item(),) * 2 if values.size == 1 else (values.min().item(), values.max().item())
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -124,7 +137,7 @@ class TensorInfo:
     @property
     def data_type(self) -> str:
         """Arm NN's name for the type, such as QAsymmU8 or Float32."""
-        name = self.dtype.name
+        name = _type_name(self.dtype)
         if self.is_per_channel and name == "int8":
             return "QSymmS8"
         if self.is_quantized and name in _QUANTIZED_NAMES:
@@ -144,7 +157,7 @@ class TensorInfo:
         Raises `LimitError` if the tensor is too large.
         """
         limits.check("rank", len(self.shape), "a tensor")
-        if self.is_static and min(self.shape, default=0) < 0:
+        if self.shape and min(self.shape) < 0 and self.is_static:
             raise MalformedModelError(f"shape {list(self.shape)} has a negative size")
         # An empty tensor's other sizes count too: NumPy and the kernels multiply them out.
         limits.check("tensor_bytes", math.prod(filter(None, self.shape)) * self.dtype.itemsize, self)
@@ -153,13 +166,17 @@ class TensorInfo:
         if self.dtype.kind not in "iu":
             raise MalformedModelError(f"a {self.dtype} tensor cannot be quantized")
         low, high = self.stored_range
-        if not low <= q.zero_points.min() <= q.zero_points.max() <= high:
-            worst = max(q.zero_points, key=abs)
+        least, greatest = q.zero_point_range
+        if least < low or greatest > high:
+            worst = least if least < low else greatest
             raise MalformedModelError(f"zero point {worst} is outside {self.dtype}'s {low}..{high}")
-        if q.axis is not None and self.is_static:
-            require(
-                0 <= q.axis < self.rank and self.shape[q.axis] == q.scales.size,
-                f"{q.scales.size} scales do not fit axis {q.axis} of shape {list(self.shape)}",
+        if (
+            q.axis is not None
+            and self.is_static
+            and not (0 <= q.axis < self.rank and self.shape[q.axis] == q.scales.size)
+        ):
+            raise MalformedModelError(
+                f"{q.scales.size} scales do not fit axis {q.axis} of shape {list(self.shape)}"
             )
 
     @property
@@ -213,7 +230,7 @@ class TensorInfo:
 
     def __repr__(self) -> str:
         quantization = f", {self.quantization}" if self.quantization else ""
-        return f"TensorInfo({self.shape}, {self.dtype.name!r}{quantization})"
+        return f"TensorInfo({self.shape}, {_type_name(self.dtype)!r}{quantization})"
 
 
 class Tensor(NamedTuple):

@@ -9,6 +9,7 @@ from armnn_py.errors import MalformedModelError, UnsupportedError
 from armnn_py.graph import Network
 from armnn_py.parsers import record
 from armnn_py.parsers.lowering.scope import Job
+from armnn_py.parsers.variables import thread_variables
 
 _MOST_NAMED = 40
 
@@ -20,7 +21,7 @@ def lower(
     model: record.Model, subgraph: int, signature: record.Signature | None, *, stand_ins: bool
 ) -> Network:
     """One subgraph as a network. All that is unsupported is named in one error."""
-    job = Job(model)
+    job = Job(thread_variables(model, subgraph))
     try:
         network = job.lower(subgraph, signature)
     except MalformedModelError:

@@ -261,4 +261,4 @@ class Node:
         self._attributes.add(position)
         if self.value(position) is None:
             return _Pending(position, rank)
-        return ops.deferred._attribute(f"input {position}", rank, self.constant(position).real())
+        return ops.deferred.attribute(f"input {position}", rank, self.constant(position).real())

@@ -37,6 +37,11 @@ class Job:
         tensors = scope.subgraph.tensors
         # Some files list a constant as an input, or one tensor twice.
         inputs = [i for i in dict.fromkeys(scope.subgraph.inputs) if not tensors[i].is_constant]
+        # Files give each free axis size 1, which suits a batch but may be too small for a picture.
+        scope.network.provisional = any(
+            tensors[i].free_axes not in ((), (0,)) or len(tensors[i].free_axes) == len(tensors[i].shape) == 1
+            for i in inputs
+        )
         scope.add_inputs(inputs, None, signature.inputs if signature else {})
         scope.add_operators()
         scope.add_outputs(signature.outputs if signature else {})
@@ -148,7 +153,7 @@ class Scope:
         if index not in self._slots:
             tensor, info, value = self.subgraph.tensors[index], self.declared(index), self._stored(index)
             if tensor.is_variable:
-                self._states[index] = f"State:{self.index}:{index}{self.suffix}"
+                self._states[index] = tensor.name
                 layer = self.network.add(StateInput(info, initial=value), name=self._states[index])
             elif value is not None:
                 layer = self.network.add(Constant(value, info), name=f"Constant:{tensor.name}")
