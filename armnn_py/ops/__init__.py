@@ -37,8 +37,9 @@ from armnn_py.ops.indexing import (
     Unique,
     Where,
 )
-from armnn_py.ops.movement import Concat, ExpandDims, Pad, Reshape, Reshaping, Squeeze, Stack
+from armnn_py.ops.movement import Concat, ExpandDims, MemCopy, Pad, Reshape, Reshaping, Squeeze, Stack
 from armnn_py.ops.normalization import BatchNormalization, L2Normalization, Normalization
+from armnn_py.ops.recurrent import Lstm, Rnn, Svdf
 from armnn_py.ops.reduction import ArgMinMax, Cumsum, LogSoftmax, Reduce, Softmax, TopK
 from armnn_py.ops.spectral import ComplexPart, Rfft2d
 from armnn_py.ops.views import (
@@ -115,10 +116,12 @@ __all__ = [
     "L2Normalization",
     "LogSoftmax",
     "LogicalBinary",
+    "Lstm",
     "MatrixDiag",
     "MatrixSetDiag",
     "MaxPoolingWithArgmax2d",
     "MaxUnpooling2d",
+    "MemCopy",
     "NonMaxSuppression",
     "Normalization",
     "OneHot",
@@ -137,6 +140,7 @@ __all__ = [
     "ReverseSequence",
     "ReverseV2",
     "Rfft2d",
+    "Rnn",
     "ScatterNd",
     "SegmentReduce",
     "Select",
@@ -152,6 +156,7 @@ __all__ = [
     "StateInput",
     "StateOutput",
     "StridedSlice",
+    "Svdf",
     "Tile",
     "TopK",
     "Transpose",

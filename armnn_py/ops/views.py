@@ -218,7 +218,7 @@ class Splitter(Viewing):
             sizes[sizes.index(-1)] = shape[axis] - sum(sizes) - 1
         require(
             len(sizes) == self.count and min(sizes) >= 0 and sum(sizes) == shape[axis],
-            f"cannot split {shape[axis]} elements into {self.count} parts of {list(self.sizes) or 'one size'}",
+            f"cannot split {shape[axis]} into {self.count} parts of {list(self.sizes) or 'one size'}",
         )
         return axis, sizes
 

@@ -1,7 +1,8 @@
 """CpuRef: the readable definition of each operator, in plain NumPy."""
 
-from armnn_py.backends.reference import (
+from armnn_py.backends.reference import (  # noqa: F401 (importing a family registers its functions)
     boxes,
+    custom,
     detection,
     elementwise,
     generating,
