@@ -37,10 +37,13 @@ def calibrate(network: Network, samples: Iterable[Sample]) -> dict[OutputSlot, S
         raise InputError(f"samples is one {type(samples).__name__}; expected a list or iterator of inputs")
     found: dict[OutputSlot, Statistics] = {}
     count = 0
-    with Runtime().load(optimize(probe, rewrite=False)) as model:
+    with Runtime().load(optimize(probe, rewrite=False)) as model, np.errstate(invalid="ignore"):
         for count, sample in enumerate(samples, 1):
             with located(f"sample {count - 1}"):
                 outputs = model.run(sample)
+                arrays = sample.values() if isinstance(sample, Mapping) else [sample]
+                if any(np.isnan(array).any() for array in arrays):
+                    raise InputError("holds NaN; expected numbers")
             for name, slot in slots.items():
                 rows = outputs[name].reshape(-1, *slot.info.shape[-1:] or (1,))
                 new = Statistics(rows.min(0), rows.max(0), rows.mean(0, np.float64))

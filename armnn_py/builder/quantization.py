@@ -73,6 +73,9 @@ class _Quantizer:
         self, network: Network, statistics: dict[OutputSlot, Statistics], dtype: np.dtype, kept: set[Layer]
     ) -> None:
         self.dtype, self.kept = dtype, kept
+        self.means = {
+            reader.layer: found.mean for slot, found in statistics.items() for reader in slot.connections
+        }
         self.ranges = {slot: (found.low.min(), found.high.max()) for slot, found in statistics.items()}
         for layer in network.layers:
             if (
@@ -148,9 +151,25 @@ class _Quantizer:
             quantization = Quantization(np.maximum(peaks / 127, least_scales), axis=axis)
         inputs = [data, TensorInfo(weights.shape, self.dtype, quantization)]
         for values in bias:
+            self._correct_bias(layer, weights, inputs[1])
             steps = Quantization(data.scale * quantization.scales, axis=int(np.argmax(values.shape or 0)))
             inputs.append(TensorInfo(values.shape, np.int32, steps))
         return Types(inputs, [self._measured(layer.output)])
+
+    def _correct_bias(self, layer: Layer, weights: Array, stored: TensorInfo) -> None:
+        """Takes out of the bias what rounding the weights adds to each channel's mean."""
+        errors, means = stored.dequantize(stored.quantize(weights)) - weights, self.means.get(layer)
+        if means is None or isinstance(layer.op, ops.TransposeConvolution2d):
+            return
+        if isinstance(layer.op, ops.DepthwiseConvolution2d):
+            shifts = errors.sum((0, 1, 2)) * means.repeat(errors.shape[-1] // len(means))
+        elif errors.shape[-1] == len(means):
+            shifts = (errors @ means).reshape(len(errors), -1).sum(1)
+        else:
+            return
+        old = layer.sources[2]
+        corrected = (real_values(old) - shifts.reshape(old.info.shape)).astype(np.float32)
+        layer.network.add_constant(corrected, name=old.layer.name).output.connect(layer.input_slots[2])
 
 
 def real_values(constant: OutputSlot) -> Array:

@@ -55,9 +55,7 @@ def retype(network: Network, choose: Callable[[Layer, Types], Types | None]) -> 
         for output, info in zip(layer.output_slots, types.outputs, strict=True):
             output.info = info
         layer.infer()
-    for layer in originals:
-        if layer in network:
-            network.remove_if_unused(layer)
+    remove_dead_layers(network)
 
 
 def _conversion(old: TensorInfo, new: TensorInfo) -> Op:

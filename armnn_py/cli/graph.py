@@ -74,7 +74,7 @@ class _Example:
         return self.engine.load(builder.converted(network, self.options.data_type, samples, [softmax]))
 
     def run(self, model: ann.Model, read: Callable[[Path], Array]) -> dict[str, Array]:
-        """Runs on the image, or else on noise; and times it if asked, or if there is nothing else to learn."""
+        """Runs on the image, or else on noise. Times it if asked, or if the result means nothing."""
         data = read(self.image) if self.image else _noise(model.graph)
         outputs = model.run(data)
         if runs := self.options.runs or (self.options.random_weights or not self.image) * _DEFAULT_RUNS:
