@@ -1,0 +1,117 @@
+"""Element-wise layers. Each is a few steps of an epilogue: another kernel's, or that of a bare copy."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from armnn_py import ops
+from armnn_py.backends.interface import OperatorTable, decline_unless
+from armnn_py.backends.opencl import variants
+from armnn_py.backends.opencl.epilogue import Epilogue, real_value
+from armnn_py.backends.opencl.expressions import broadcast_strides, c_type, literal, offset
+from armnn_py.backends.opencl.launch import Launch, Macros, Upload, launches
+from armnn_py.backends.reference import evaluate
+from armnn_py.graph import Array, Layer, Op, OutputSlot, Shape, Tensor
+
+stages = OperatorTable[None]()
+"""Registers `function(op, layer, epilogue, position)`, where `v` holds the layer's input at `position`."""
+
+_EXACT_OPERATIONS = ("Add", "Sub", "Mul", "Div", "Maximum", "Minimum", "SqDiff", "FloorDiv", "FloorMod")
+"""Those that give the same float32 on every device, as quantized layers need."""
+
+
+def append_layer(epilogue: Epilogue, layer: Layer, position: int) -> None:
+    stages.find(layer.op)(layer.op, layer, epilogue, position)
+
+
+@stages(ops.Quantize, ops.Dequantize, ops.ConvertFp16ToFp32, ops.ConvertFp32ToFp16)
+def convert(op: Op, layer: Layer, epilogue: Epilogue, position: int) -> None:
+    epilogue.recode(layer.input_infos[0], layer.output.info)
+
+
+@stages(ops.Activation)
+def activation(op: ops.Activation, layer: Layer, epilogue: Epilogue, position: int) -> None:
+    if op.bounds is not None:
+        epilogue.recode(layer.input_infos[0], layer.output.info).clamp(layer.output.info, op.bounds)
+    elif op.function == "LeakyReLu":
+        _apply(f"Prelu(v, {literal(op.alpha)})", layer, epilogue)
+    else:
+        _apply(f"{op.function}(v)", layer, epilogue)
+
+
+@stages(ops.ElementwiseUnary)
+def unary(op: ops.ElementwiseUnary, layer: Layer, epilogue: Epilogue, position: int) -> None:
+    _apply(f"{op.operation}(v)", layer, epilogue)
+
+
+def _apply(expression: str, layer: Layer, epilogue: Epilogue) -> None:
+    """Floats go through the function itself, and integers through a table of CpuRef's answers."""
+    op, source, output = layer.op, layer.input_infos[0], layer.output.info
+    if source.dtype.kind in "fb":
+        epilogue.then(expression).quantize(output)
+        return
+    low, high = source.stored_range
+
+    def tabulate() -> Array:
+        stored = np.arange(low, high + 1).astype(source.dtype)
+        inputs = [Tensor(stored, source.with_shape(stored.shape))]
+        return evaluate(op, inputs, [output.with_shape(stored.shape)])[0]
+
+    table = Upload(tabulate, (op, source, output))
+    epilogue.then(epilogue.load(table, c_type(output), f"(int)v + {-low}")).recode(output, output)
+
+
+@stages(ops.ElementwiseBinary)
+def binary(op: ops.ElementwiseBinary, layer: Layer, epilogue: Epilogue, position: int) -> None:
+    output = layer.output.info
+    decline_unless(
+        output.is_float
+        or (op.operation in _EXACT_OPERATIONS and all(info.is_quantized for info in layer.input_infos)),
+        f"it does not implement {op.operation} for {output.data_type}",
+    )
+    _combine(op.operation, layer, epilogue, position)
+    epilogue.clamp(output, op.bounds)
+
+
+@stages(ops.Prelu)
+def prelu(op: ops.Prelu, layer: Layer, epilogue: Epilogue, position: int) -> None:
+    _combine("Prelu", layer, epilogue, position)
+
+
+@stages(ops.Comparison)
+def comparison(op: ops.Comparison, layer: Layer, epilogue: Epilogue, position: int) -> None:
+    _combine(op.operation, layer, epilogue, position)
+
+
+def _combine(function: str, layer: Layer, epilogue: Epilogue, position: int) -> None:
+    output = layer.output.info
+    values = (
+        real_value("v", slot.info) if index == position else epilogue.load_real(slot, output.shape)
+        for index, slot in enumerate(layer.sources)
+    )
+    epilogue.then(f"{function}({', '.join(values)})").quantize(output)
+
+
+@launches(*stages.functions)
+def elementwise(op: Op, layer: Layer) -> list[Launch]:
+    source, shape = layer.sources[0], layer.output.info.shape
+    epilogue = Epilogue()
+    launch = mapping(source, layer.output, epilogue, shape, "(i)")
+    append_layer(epilogue, layer, 0)
+    return [launch]
+
+
+def mapping(
+    source: OutputSlot, output: OutputSlot, epilogue: Epilogue, shape: Shape, destination: str
+) -> Launch:
+    """Sends `source`, broadcast to `shape`, through `epilogue` to the `destination` of each element."""
+    count = math.prod(shape)
+    geometry: Macros = {
+        "X_TYPE": c_type(source.info),
+        "COUNT": count,
+        "SOURCE(i)": offset(shape, broadcast_strides(source.info.shape, shape)),
+        "DESTINATION(i)": destination,
+    }
+    return Launch("map", output, [source], geometry, variants.flat(count), epilogue)

@@ -1,0 +1,141 @@
+"""A segment compiled for a device, and the sessions that run it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyopencl as cl
+
+from armnn_py.backends.interface import LoadContext, Program, Segment, Session, Timing
+from armnn_py.backends.opencl.chains import find_chains
+from armnn_py.backends.opencl.compiler import Compiler
+from armnn_py.backends.opencl.device import check_process, find_device, typed_errors
+from armnn_py.backends.opencl.errors import KernelBuildError
+from armnn_py.backends.opencl.launch import Argument, Launch, Upload, Variant
+from armnn_py.backends.opencl.memory import MemoryPlan
+from armnn_py.backends.opencl.options import GpuOptions
+from armnn_py.backends.opencl.queue import Call, Queue, time_calls
+from armnn_py.backends.opencl.storage import cache_folder
+from armnn_py.backends.opencl.tuner import Tuner
+from armnn_py.graph import Array, OutputSlot
+
+
+class _Step(NamedTuple):
+    launch: Launch
+    variant: Variant
+    program: cl.Program
+    arguments: list[cl.Buffer | OutputSlot]
+    """Constants, and tensors for each session to place."""
+
+
+class DeviceProgram(Program):
+    def __init__(self, segment: Segment, context: LoadContext) -> None:
+        options = context.gpu or GpuOptions()
+        self.segment = segment
+        self.device = device = find_device(options.device)
+        self.chains = find_chains(segment.layers, set(segment.outputs), fuse=context.options.rewrite)
+        launches = [launch for chain in self.chains for launch in chain.launches]
+        self.memory = MemoryPlan(segment, launches, device.alignment)
+        self.working_bytes = self.memory.size
+        device.check_size(self.memory.size)
+
+        def constant(argument: Argument) -> cl.Buffer | None:
+            if isinstance(argument, Upload):
+                return context.shared(
+                    (device, argument.key), lambda: device.upload(argument.make()), argument.sources
+                )
+            value = self.memory.owner(argument).value
+            return None if value is None else context.shared(device, lambda: device.upload(value), [value])
+
+        tuner = context.shared(Tuner, lambda: Tuner(device, options, context.threads))
+        ranked = tuner.choose(launches, constant)
+        compiler = Compiler(device, cache_folder(options), context.threads)
+        programs = compiler.build(
+            (launch, variants[0]) for launch, variants in zip(launches, ranked, strict=True)
+        )
+        self.steps = [
+            _Step(
+                launch,
+                *self._launchable(compiler, launch, variants, program),
+                [constant(argument) or argument for argument in launch.arguments],
+            )
+            for launch, variants, program in zip(launches, ranked, programs, strict=True)
+        ]
+        self.outputs = [constant(slot) or slot for slot in segment.outputs]
+
+    def _launchable(
+        self, compiler: Compiler, launch: Launch, variants: list[Variant], first: cl.Program
+    ) -> tuple[Variant, cl.Program]:
+        for variant in variants:
+            program = first if variant is variants[0] else compiler.build([(launch, variant)])[0]
+            if self.device.can_launch(program, launch.kernel, variant):
+                return variant, program
+        raise KernelBuildError(
+            f"{launch.output.layer}: no form of kernel {launch.kernel!r} fits {self.device.name}"
+        )
+
+    def new_session(self) -> Session:
+        check_process()
+        with typed_errors():
+            return _DeviceSession(self)
+
+
+class _DeviceSession(Session):
+    def __init__(self, program: DeviceProgram) -> None:
+        self._program = program
+        memory, segment = program.memory, program.segment
+        self._arena = program.device.allocate(max(memory.size, 1))
+        regions = {
+            slot: self._arena.get_sub_region(start, slot.info.nbytes)
+            for slot, start in memory.offsets.items()
+        }
+
+        def buffer(argument: cl.Buffer | OutputSlot) -> cl.Buffer:
+            return regions[memory.owner(argument)] if isinstance(argument, OutputSlot) else argument
+
+        self._inputs = [buffer(slot) for slot in segment.inputs]
+        self._outputs = [
+            (buffer(place), slot.info) for place, slot in zip(program.outputs, segment.outputs, strict=True)
+        ]
+        calls = [
+            Call(
+                step.program,
+                step.launch.kernel,
+                step.variant,
+                [buffer(argument) for argument in step.arguments],
+            )
+            for step in program.steps
+        ]
+        self._queue = Queue(program.device, calls)
+
+    def run(self, inputs: Sequence[Array], timings: list[Timing] | None = None) -> list[Array]:
+        check_process()
+        queue = self._queue
+        arrays = [np.ascontiguousarray(array) for array in inputs]
+        results = [np.empty(info.shape, info.dtype) for _, info in self._outputs]
+        try:
+            for buffer, array in zip(self._inputs, arrays, strict=True):
+                queue.write(buffer, array)
+            if timings is None:
+                queue.launch_all()
+            else:
+                queue.finish()
+                timings += self._timed_launches()
+            for (buffer, _), result in zip(self._outputs, results, strict=True):
+                queue.read(buffer, result)
+        finally:
+            queue.finish()
+        return results
+
+    def _timed_launches(self) -> list[Timing]:
+        """A chain's time goes to its first layer."""
+        with typed_errors():
+            seconds = iter(time_calls(self._program.device, self._queue.calls))
+        timings = {}
+        for (first, *rest), launches in self._program.chains:
+            kernel = launches[0].kernel if launches else "alias"
+            timings[first] = Timing(first, kernel, sum((next(seconds) for _ in launches), 0.0))
+            timings |= {layer: Timing(layer, f"in {kernel}", 0.0) for layer in rest}
+        return [timings[layer] for layer in self._program.segment.layers]
