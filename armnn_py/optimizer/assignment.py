@@ -6,6 +6,7 @@ from armnn_py.backends import get_backend
 from armnn_py.backends.interface import Backend, Declined
 from armnn_py.errors import BackendError, InputError, UnsupportedError
 from armnn_py.graph import Constant, Input, Layer, OptimizedGraph, Output
+from armnn_py.optimizer.scheduling import DEVICE_BACKEND, group_by_backend, insert_copies
 
 
 def computes(layer: Layer) -> bool:
@@ -33,6 +34,11 @@ def assign_backends(graph: OptimizedGraph) -> None:
     if refused:
         raise UnsupportedError("; ".join(refused))
 
+    used = {layer.backend for layer in graph.layers} - {None}
+    if len(used) > 1:
+        group_by_backend(graph)
+        if DEVICE_BACKEND in used:
+            insert_copies(graph)
     for backend in available.values():
         backend.rewrite(graph)
     _assign_edges(graph, next(iter(available)))

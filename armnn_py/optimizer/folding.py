@@ -6,8 +6,9 @@ import numpy as np
 
 from armnn_py.backends.reference import evaluate
 from armnn_py.errors import located
-from armnn_py.graph import Array, Layer, Network, Tensor
+from armnn_py.graph import Constant, Layer, Network, Tensor
 from armnn_py.ops import Deferred, ShapeOf
+from armnn_py.ops.boxes import PriorBox
 
 MAX_FOLDED_GROWTH = 1 << 20
 """A result with this many more elements than its inputs is cheaper to compute than to keep."""
@@ -27,18 +28,41 @@ def fold_constants(network: Network, *, fixed_shapes: bool) -> None:
         if not layer.is_static:
             layer = _resolve(network, layer)
             layer.infer()
-        if (results := _constant_results(layer, fixed_shapes)) is not None:
-            constants = [
-                network.add_constant(
-                    value, slot.info.quantization, f"Constant:{slot.tensor_name or layer.name}"
-                )
-                for value, slot in zip(results, layer.output_slots, strict=True)
-            ]
-            for constant in constants:
-                constant.position = layer.position
-            network.bypass(layer, *(constant.output for constant in constants))
-            for constant in constants:
-                network.remove_if_unused(constant)
+        if fixed_shapes and isinstance(layer.op, ShapeOf | PriorBox) and layer.is_static:
+            _fold(
+                network, layer, [Tensor(np.broadcast_to(0, info.shape), info) for info in layer.input_infos]
+            )
+        else:
+            fold_if_constant(network, layer)
+
+
+def fold_if_constant(network: Network, layer: Layer, _: object = None) -> Layer | None:
+    """f(constants) becomes a constant."""
+    if not layer.op.is_pure or isinstance(layer.op, Constant):
+        return None
+    if not all(isinstance(slot.source.layer.op, Constant) for slot in layer.input_slots):
+        return None
+    growth = sum(info.size for info in layer.output_infos) - sum(info.size for info in layer.input_infos)
+    if growth > MAX_FOLDED_GROWTH:
+        return None
+    return _fold(network, layer, [Tensor(np.asarray(slot.value), slot.info) for slot in layer.sources])
+
+
+def _fold(network: Network, layer: Layer, inputs: list[Tensor]) -> Layer:
+    with located(layer):
+        results = evaluate(layer.op, inputs, layer.output_infos)
+    constants = []
+    for value, slot in zip(results, layer.output_slots, strict=True):
+        constant = network.add_constant(
+            value, slot.info.quantization, f"Constant:{slot.tensor_name or layer.name}"
+        )
+        constant.position = layer.position
+        constant.output.take_identity(slot)
+        constants.append(constant)
+    network.bypass(layer, *(constant.output for constant in constants))
+    for constant in constants:
+        network.remove_if_unused(constant)
+    return constants[0]
 
 
 def _resolve(network: Network, layer: Layer) -> Layer:
@@ -54,17 +78,3 @@ def _resolve(network: Network, layer: Layer) -> Layer:
     with located(layer):
         op = layer.op.resolve(parameters)
     return network.replace(layer, op, layer.sources[:data_count])
-
-
-def _constant_results(layer: Layer, fixed_shapes: bool) -> list[Array] | None:
-    if not layer.op.is_pure or layer.output.value is not None:
-        return None
-    if isinstance(layer.op, ShapeOf) and fixed_shapes and layer.is_static:
-        return [np.array(layer.input_infos[0].shape, layer.op.dtype)]
-    inputs = [Tensor(slot.value, slot.info) for slot in layer.sources if slot.value is not None]
-    if len(inputs) < len(layer.input_slots):
-        return None
-    if sum(info.size for info in layer.output_infos) - sum(x.info.size for x in inputs) > MAX_FOLDED_GROWTH:
-        return None
-    with located(layer):
-        return evaluate(layer.op, inputs, layer.output_infos)

@@ -1,0 +1,56 @@
+"""What the rewrites share: finding a layer's producers, and merging a layer into one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from armnn_py.graph import Layer, Network, Op, OutputSlot
+from armnn_py.graph.network import Source
+
+OpT = TypeVar("OpT", bound=Op)
+
+
+class Match(NamedTuple, Generic[OpT]):
+    """A layer whose type of operator is known."""
+
+    layer: Layer
+    op: OpT
+
+    @property
+    def source(self) -> OutputSlot:
+        return self.layer.input_slots[0].source
+
+
+def producer(slot: OutputSlot, op_type: type[OpT]) -> Match[OpT] | None:
+    """The layer behind `slot`, if it has this type."""
+    return Match(slot.layer, slot.layer.op) if isinstance(slot.layer.op, op_type) else None
+
+
+def exclusive_producer(slot: OutputSlot, op_type: type[OpT]) -> Match[OpT] | None:
+    """The layer behind `slot`, if it has this type and only one reader."""
+    return producer(slot, op_type) if slot.connection_count == 1 else None
+
+
+def keeps_encoding(layer: Layer) -> bool:
+    """Whether stored values mean the same in the layer's first input and its output."""
+    return layer.input_slots[0].info.same_encoding(layer.output.info)
+
+
+def skip(graph: Network, layer: Layer, source: OutputSlot) -> Layer:
+    """Removes a layer whose result `source` already holds."""
+    graph.bypass(layer, source)
+    return source.layer
+
+
+def absorb(
+    graph: Network, first: Layer, last: Layer, op: Op, inputs: Sequence[Source] | None = None
+) -> Layer:
+    """Has `first`, as `op`, give the result of `last`, which is its only reader."""
+    if inputs is not None:
+        first = graph.replace(first, first.op, inputs)
+    first.op = op
+    first.fused += (last.name, *last.fused)
+    first.output.info = last.output.info
+    first.output.take_identity(last.output)
+    return skip(graph, last, first.output)
