@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from armnn_py import limits
 from armnn_py.backends.opencl.options import GpuOptions
 from armnn_py.errors import (
     BackendError,
@@ -42,6 +43,7 @@ __all__ = [
     "State",
     "TensorInfo",
     "UnsupportedError",
+    "limits",
     "load",
     "load_delegate",
     "optimize",

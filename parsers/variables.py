@@ -20,9 +20,6 @@ from armnn_py import limits
 from armnn_py.errors import MalformedModelError, UnsupportedError, located, require
 from armnn_py.parsers import record
 
-RESOURCE_PREFIX = "Variable:"
-"""Starts the name of a resource variable. Those of variable tensors start with `State:`."""
-
 _CALLEES = {
     "IF": ("then_subgraph_index", "else_subgraph_index"),
     "WHILE": ("cond_subgraph_index", "body_subgraph_index"),
@@ -32,6 +29,11 @@ _CALLEES = {
 
 _Handles = tuple[str | None, ...]
 """For each of some tensors, the variable that it is a handle to, if it is one."""
+
+
+def state_name(subgraph: int, tensor: int) -> str:
+    """The name of the state that a variable tensor holds."""
+    return f"State:{subgraph}:{tensor}"
 
 
 def thread_variables(model: record.Model, entry: int) -> record.Model:
@@ -91,8 +93,8 @@ class _Threader:
         body.handles = {i: name for i, name in zip(original.inputs, arguments, strict=False) if name}
         for i, tensor in enumerate(original.tensors):
             if tensor.is_variable and i not in original.inputs:
-                body.subgraph.tensors[i] = replace(tensor, name=f"State:{index}:{i}")
-                body.variables[f"State:{index}:{i}"] = i
+                body.subgraph.tensors[i] = replace(tensor, name=state_name(index, i))
+                body.variables[state_name(index, i)] = i
                 body.assigns = True
         for number, operator in enumerate(original.operators):
             with located(f"operator {number} of subgraph {index} ({operator.name})"):
@@ -105,7 +107,7 @@ class _Threader:
         match None if operator.is_custom else operator.name, inputs, outputs:
             case "VAR_HANDLE", [], [handle]:
                 names = (operator.options.get(key, "") for key in ("container", "shared_name"))
-                body.handles[handle] = RESOURCE_PREFIX + "/".join(filter(None, map(str, names)))
+                body.handles[handle] = "Variable:" + "/".join(filter(None, map(str, names)))
                 return replace(operator, outputs=[])
             case "READ_VARIABLE", [handle], [value] if handle in body.handles:
                 return replace(operator, inputs=[body.variable(body.handles[handle], tensors[value])])

@@ -133,13 +133,12 @@ def _extracted(segment: Segment) -> Network:
         slot: network.add_input(f"input_{index}", slot.info).output
         for index, slot in enumerate(segment.inputs)
     }
-    for layer in segment.layers:
-        for slot in layer.sources:
-            if slot not in twins:
-                twins[slot] = network.add(slot.layer.op, name=slot.layer.name).output
-        twin = network.add(
-            layer.op, [twins[slot] for slot in layer.sources], name=layer.name, outputs=layer.output_infos
-        )
+    constants = dict.fromkeys(
+        x.layer for layer in segment.layers for x in layer.sources if x.value is not None
+    )
+    for layer in (*constants, *segment.layers):
+        sources = [twins[slot] for slot in layer.sources]
+        twin = network.add(layer.op, sources, name=layer.name, outputs=layer.output_infos)
         twin.backend_hint = layer.backend_hint
         twins.update(zip(layer.output_slots, twin.output_slots, strict=True))
     for index, slot in enumerate(segment.outputs):

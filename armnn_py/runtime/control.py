@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 
+from armnn_py import limits
 from armnn_py.backends.interface import Program, Session, Timing
-from armnn_py.errors import InputError, located
+from armnn_py.errors import MalformedModelError, located
 from armnn_py.graph import Array, Layer, TensorInfo
 from armnn_py.ops.control import check_condition
 from armnn_py.runtime.plan import Plan, Shapes
@@ -43,8 +44,6 @@ class Loop(_Caller):
         self._layer, self._condition, self._body = layer, condition, body
 
     def run(self, inputs: Sequence[Array], timings: list[Timing] | None = None) -> list[Array]:
-        from armnn_py import limits
-
         turns = _turns.get([0])
         token = _turns.set(turns)
         try:
@@ -67,5 +66,5 @@ class LateShaped(_Caller):
     def run(self, inputs: Sequence[Array], timings: list[Timing] | None = None) -> list[Array]:
         plan = self._plan_for(tuple(array.shape for array in inputs))
         if isinstance(plan, str):
-            raise InputError(plan)
+            raise MalformedModelError(plan)
         return plan.run(inputs, timings)

@@ -54,4 +54,4 @@ def load(
     from armnn_py.parsers import parse
 
     runtime = Runtime(threads, gpu)
-    return runtime.load(optimize(parse(source), backends, fast_math=fast_math))
+    return runtime.load(optimize(parse(source, signature=signature), backends, fast_math=fast_math))

@@ -47,17 +47,20 @@ class Model:
         """The optimized graph for the declared input shapes."""
         return self._engine.plan.graph
 
-    def run(self, inputs: Inputs, state: State | None = None) -> dict[str, Array]:
+    def run(
+        self, inputs: Inputs, state: State | None = None, timings: list[Timing] | None = None
+    ) -> dict[str, Array]:
         """New arrays by output name, in the model's output order.
 
         A stateful model starts afresh each time, unless it is given a `state` to advance.
+        Each layer's time is appended to `timings`, if given.
         """
         plan = self._direct
         if plan is not None and state is None:
             # Some models run in microseconds, so this path makes as few calls as it can.
             if type(inputs) is np.ndarray:
                 if (inputs.shape, inputs.dtype) == self._sole:
-                    return dict(zip(self._output_names, plan.run((inputs,))))  # noqa: B905
+                    return dict(zip(self._output_names, plan.run((inputs,), timings)))  # noqa: B905
             elif type(inputs) is dict and len(inputs) == len(self._expected):
                 arrays = []
                 for name, shape, dtype in self._expected:
@@ -66,15 +69,14 @@ class Model:
                         break
                     arrays.append(array)
                 else:
-                    return dict(zip(self._output_names, plan.run(arrays)))  # noqa: B905
+                    return dict(zip(self._output_names, plan.run(arrays, timings)))  # noqa: B905
         engine, route, arrays = self._prepared(inputs, state)
-        return dict(zip(self._output_names, engine.run(route, arrays, state), strict=True))
+        return dict(zip(self._output_names, engine.run(route, arrays, state, timings), strict=True))
 
     def profile(self, inputs: Inputs, state: State | None = None) -> list[Timing]:
         """Runs once, and gives the time that each layer took."""
         timings: list[Timing] = []
-        engine, route, arrays = self._prepared(inputs, state)
-        engine.run(route, arrays, state, timings)
+        self.run(inputs, state, timings)
         return timings
 
     def trace(

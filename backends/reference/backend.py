@@ -5,6 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 
+import numpy as np
+
 from armnn_py.backends.interface import Backend, LoadContext, Program, Segment, Session, Timing
 from armnn_py.backends.reference.evaluation import defines, evaluate
 from armnn_py.errors import located
@@ -40,8 +42,10 @@ class ReferenceProgram(Program, Session):
         return self
 
     def run(self, inputs: Sequence[Array], timings: list[Timing] | None = None) -> list[Array]:
+        # NumPy's order of summation follows the memory layout, which must not change a result.
+        plain = (np.require(array, requirements="CA") for array in inputs)
         values: dict[OutputSlot, Array] = self._constants | dict(
-            zip(self._segment.inputs, inputs, strict=True)
+            zip(self._segment.inputs, plain, strict=True)
         )
         for layer in self._segment.layers:
             start = time.perf_counter()

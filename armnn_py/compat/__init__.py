@@ -1,0 +1,1 @@
+"""Other engines' interfaces, so that their scripts run with only an import changed."""

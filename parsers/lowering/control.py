@@ -1,0 +1,92 @@
+"""Branches, loops, composites, and variables as `thread_variables` leaves them."""
+
+from __future__ import annotations
+
+from armnn_py.errors import UnsupportedError, located, require
+from armnn_py.graph import UNKNOWN_SHAPE, Array, Network, OutputSlot, StandIn, Tensor, TensorInfo
+from armnn_py.ops.control import ControlFlow, If, StateInput, While
+from armnn_py.parsers.lowering.node import Node, lowers
+
+
+@lowers("IF")
+def if_(node: Node) -> None:
+    arguments = _shapeless([slot.info for slot in node.inputs()[1:]])
+    _emit(
+        node,
+        If(*(node.subgraph(node.options[f"{role}_subgraph_index"], arguments) for role in ("then", "else"))),
+    )
+
+
+@lowers("WHILE")
+def while_(node: Node) -> None:
+    variables = _shapeless([slot.info for slot in node.inputs()])
+    _emit(
+        node,
+        While(
+            *(node.subgraph(node.options[f"{role}_subgraph_index"], variables) for role in ("cond", "body"))
+        ),
+    )
+
+
+def _emit(node: Node, op: ControlFlow) -> None:
+    node.emit(op, outputs=_shapeless(node.output_infos))
+
+
+def _shapeless(infos: list[TensorInfo]) -> list[TensorInfo]:
+    """Shapes may change from call to call, so those that the file declares are only placeholders."""
+    return [info.with_shape(UNKNOWN_SHAPE) for info in infos]
+
+
+@lowers("STABLEHLO_COMPOSITE")
+def composite(node: Node) -> None:
+    """The layers of its decomposition take its place."""
+    node.bind(*node.inline(node.options["decomposition_subgraph_index"], node.inputs()))
+
+
+@lowers("VAR_HANDLE")
+def var_handle(node: Node) -> None:
+    require(not node.output_count, "its output is not a resource")
+
+
+@lowers("READ_VARIABLE", "ASSIGN_VARIABLE")
+def read_or_assign(node: Node) -> None:
+    value, expected = node.input(0), node.output_info()
+    require(value.info.dtype == expected.dtype, f"the value is {value.info.dtype}; expected {expected.dtype}")
+    if node.name == "ASSIGN_VARIABLE":
+        node.scope.slot(node.operator.outputs[0])  # A variable that is never read is still state.
+    node.bind(value)
+
+
+@lowers("CALL_ONCE")
+def call_once(node: Node) -> None:
+    """It takes no input but variables, so it runs now, and gives them their initial values."""
+    states = [(slot, op) for slot in node.inputs() if isinstance(op := slot.layer.op, StateInput)]
+    if len(states) < node.input_count or any(slot.connection_count for slot, _ in states):
+        raise UnsupportedError("it follows a use of its variables, or is inside control flow")
+    initializer = node.subgraph(node.options["init_subgraph_index"], [slot.info for slot, _ in states])
+    for (slot, op), (value, info) in zip(
+        states, _evaluated(initializer, [op.fresh() for _, op in states]), strict=False
+    ):
+        slot.layer.op, slot.info = op.but(info=info, initial=value), info
+    node.bind(*(slot for slot, _ in states))
+
+
+def _evaluated(network: Network, inputs: list[Array]) -> list[Tensor]:
+    from armnn_py.backends.reference import evaluate
+
+    values: dict[OutputSlot, Array] = dict(
+        zip((layer.output for layer in network.inputs), inputs, strict=True)
+    )
+    for layer in network.layers:
+        if isinstance(layer.op, ControlFlow | StandIn):
+            raise UnsupportedError(f"{layer} cannot run in an initializer")
+        if layer.sources and layer.output_slots:
+            with located(layer):
+                results = evaluate(
+                    layer.op, [Tensor(values[x], x.info) for x in layer.sources], layer.output_infos
+                )
+            values.update(zip(layer.output_slots, results, strict=True))
+        elif layer.output_slots and layer.output.value is not None:
+            values[layer.output] = layer.output.value
+    sources = (layer.sources[0] for layer in network.outputs)
+    return [Tensor(values[slot], slot.info.with_shape(values[slot].shape)) for slot in sources]
