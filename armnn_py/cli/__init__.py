@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import importlib
+import io
+import sys
 import warnings
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -12,14 +14,6 @@ from armnn_py import __version__
 from armnn_py.errors import Error
 
 _COMMANDS = ("demo", "run", "inspect", "bench", "compare", "evaluate", "validate", "graph", "serve")
-
-
-class _OneLineError(click.ClickException):
-    def __init__(self, message: str, exit_code: int) -> None:
-        from armnn_py.inspection import printable
-
-        super().__init__(printable(" ".join(message.split("\n\t"))))
-        self.exit_code = exit_code
 
 
 class _Commands(click.Group):
@@ -39,11 +33,19 @@ class _Commands(click.Group):
                 warnings.filterwarnings("ignore", module="PIL")
                 return super().invoke(ctx)
         except Error as error:
-            raise _OneLineError(str(error), 1) from None
+            _fail(str(error), 1)
         except click.exceptions.NoArgsIsHelpError:
             raise
         except click.UsageError as error:
-            raise _OneLineError(error.format_message(), error.exit_code) from None
+            _fail(error.format_message().replace("\n\t", " "), error.exit_code)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    """Ends with one line."""
+    from armnn_py.inspection import printable
+
+    click.echo(f"Error: {printable(message)}", err=True)
+    raise click.exceptions.Exit(status)
 
 
 def _normalized(token: str) -> str:
@@ -62,3 +64,5 @@ def _normalized(token: str) -> str:
 @click.version_option(__version__, prog_name="armnn-py")
 def main() -> None:
     """Runs, inspects and measures TFLite models."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -53,9 +53,11 @@ def compare(
 
         network = builder.quantize(network, [inputs], dtype=quantize)
     candidate = engine.load(other or network)
-    differences = compare_layers(candidate, expected, _converted(inputs, expected, candidate), inputs)
+    differences = compare_layers(
+        candidate, expected, _converted(inputs, expected, candidate), inputs, tolerance
+    )
 
-    first = next((found for found in differences if found.diverges(tolerance)), None)
+    first = next((found for found in differences if found.diverges), None)
     header = ("Layer", "Type", "Backends", "Output", "Largest error", "Relative RMS", "Unequal", "")
     report.table([header, *(_row(found, found is first) for found in differences)], right=(4, 5, 6))
     compared = len({found.slot.layer for found in differences})
@@ -64,10 +66,8 @@ def compare(
     if first is None:
         report.line("No layer diverges.")
         return
-    limit = first.usual_tolerance if tolerance is None else tolerance
-    report.line(
-        f"The first to diverge is {first.slot.layer}: relative RMS {first.relative:.3g}, over {limit:g}."
-    )
+    error = f"relative RMS error {first.relative:.3g}, over {first.tolerance:g}"
+    report.line(f"The first to diverge is {first.slot.layer}: {error}.")
     raise SystemExit(1)
 
 

@@ -36,7 +36,10 @@ def bundle(name: str, make: Callable[..., Any], *options: Decorator, keep: Seque
             made = make(**{key: values[key] if key in keep else values.pop(key) for key in taken})
             return command(*args, **values, **{name: made})
 
-        return functools.reduce(lambda inner, option: option(inner), reversed(options), bundled)
+        decorated: Command = bundled
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
 
     return decorate
 

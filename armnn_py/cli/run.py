@@ -60,11 +60,11 @@ def run(
     task = _task(model, outputs, is_asked_for=bool(labels or feed.picture))
     if labels and task is None:
         raise InputError(
-            f"--labels has no use: the outputs {_listed(model)} are not one set of classes, boxes or a mask"
+            f"--labels has no use: the outputs {_listed(outputs)} are not one set of classes, boxes or a mask"
         )
     if draw and not (feed.picture and isinstance(task, vision.Detector | vision.Segmenter)):
         raise InputError(
-            f"--draw needs a picture, and boxes or a mask as outputs; the model gives {_listed(model)}"
+            f"--draw needs a picture, and boxes or a mask as outputs; the model gives {_listed(outputs)}"
         )
 
     found = task and (vision.read_labels(labels) if labels else metadata.labels)
@@ -121,8 +121,8 @@ def _names(task: vision.Task, labels: vision.Labels, offset: int) -> list[str]:
     return labels.names(task.class_count, offset)
 
 
-def _listed(model: ann.Model) -> str:
-    return ", ".join(map(str, model.outputs.values()))
+def _listed(outputs: Mapping[str, Array]) -> str:
+    return ", ".join(str(list(array.shape)) for array in outputs.values())
 
 
 def _size(model: ann.Model, picture: Picture | None) -> tuple[int, int]:

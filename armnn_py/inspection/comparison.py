@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from armnn_py.errors import InputError
-from armnn_py.graph import Array, Layer, OutputSlot, Tensor
+from armnn_py.graph import Array, Layer, OutputSlot, Tensor, TensorInfo
 from armnn_py.optimizer.assignment import computes
 from armnn_py.runtime import Model
 
@@ -25,19 +25,11 @@ class Difference(NamedTuple):
     """The RMS of the error over the RMS of the reference."""
     unequal: float
     """The share of values that differ at all."""
+    tolerance: float
 
     @property
-    def usual_tolerance(self) -> float:
-        """Integers stored alike must be equal. Rounding to 16 or 8 bits is allowed its ordinary noise."""
-        infos = self.slot.info, self.reference.info
-        if infos[0].same_encoding(infos[1]) and not infos[0].is_float:
-            return 0.0
-        if any(info.is_quantized for info in infos):
-            return 0.2
-        return 1e-2 if any(info.dtype == np.float16 for info in infos) else 1e-4
-
-    def diverges(self, tolerance: float | None = None) -> bool:
-        return self.relative > (self.usual_tolerance if tolerance is None else tolerance)
+    def diverges(self) -> bool:
+        return self.relative > self.tolerance
 
 
 def compare_layers(
@@ -45,22 +37,37 @@ def compare_layers(
     reference: Model,
     inputs: Mapping[str, Array],
     reference_inputs: Mapping[str, Array] | None = None,
+    tolerance: float | None = None,
 ) -> list[Difference]:
     """Runs both, and compares the tensors that they have in common, in the candidate's running order.
 
-    Errors carry over from layer to layer, so the first that diverges is the one to look at.
+    Errors carry over from layer to layer, so the first that diverges is the one to look at. Unless a
+    `tolerance` is given, each layer gets the widest that the types up to that point call for.
     """
     ours = _traced(candidate, inputs)
     theirs = _traced(reference, inputs if reference_inputs is None else reference_inputs)
     pairs = _pairs(list(ours), list(theirs))
-    differences = [
-        Difference(slot, pairs[slot], *_errors(tensor.real(), theirs[pairs[slot]].real()))
-        for slot, tensor in ours.items()
-        if slot in pairs and tensor.data.shape == theirs[pairs[slot]].data.shape
-    ]
+    if len(candidate.graph.outputs) == len(reference.graph.outputs) == 1:
+        pairs[candidate.graph.outputs[0].sources[0]] = reference.graph.outputs[0].sources[0]
+    differences = []
+    usual = 0.0
+    for slot, tensor in ours.items():
+        if (twin := pairs.get(slot)) and twin in theirs and tensor.data.shape == theirs[twin].data.shape:
+            usual = max(usual, _usual_tolerance(slot.info, twin.info))
+            errors = _errors(tensor.real(), theirs[twin].real())
+            differences.append(Difference(slot, twin, *errors, usual if tolerance is None else tolerance))
     if not differences:
         raise InputError("the two models have no layer in common; expected two forms of one network")
     return differences
+
+
+def _usual_tolerance(ours: TensorInfo, theirs: TensorInfo) -> float:
+    """Integers stored alike must be equal. Rounding to 16 or 8 bits is allowed its ordinary noise."""
+    if ours.same_encoding(theirs) and not ours.is_float:
+        return 0.0
+    if ours.is_quantized or theirs.is_quantized:
+        return 0.2
+    return 1e-2 if np.float16 in (ours.dtype, theirs.dtype) else 1e-4
 
 
 def _traced(model: Model, inputs: Mapping[str, Array]) -> dict[OutputSlot, Tensor]:
@@ -92,7 +99,7 @@ def _pairs(ours: list[OutputSlot], theirs: list[OutputSlot]) -> dict[OutputSlot,
     if 2 * len(pairs) >= min(len(ours), len(theirs)):
         return pairs
     forms = [[(slot.layer.type, slot.info.shape) for slot in slots] for slots in (ours, theirs)]
-    runs = difflib.SequenceMatcher(None, *forms, autojunk=False).get_matching_blocks()
+    runs = difflib.SequenceMatcher(None, forms[0], forms[1], autojunk=False).get_matching_blocks()
     return {ours[run.a + step]: theirs[run.b + step] for run in runs for step in range(run.size)} | pairs
 
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
+
 from armnn_py import ops
 from armnn_py.graph import Layer
+from armnn_py.ops.recurrent import Recurrent
 
 
-def is_resolved(layer: Layer) -> bool:
+def _is_resolved(layer: Layer) -> bool:
     """Whether it is connected, and all its shapes are known."""
     slots = [*(slot.connection for slot in layer.input_slots), *layer.output_slots]
     return all(slot and slot.declared and slot.declared.is_static for slot in slots)
@@ -17,7 +20,7 @@ def multiply_adds(layer: Layer) -> int:
 
     A kernel may need fewer, as Winograd's does.
     """
-    if not is_resolved(layer):
+    if not _is_resolved(layer):
         return 0
     op, inputs = layer.op, layer.input_infos
     if isinstance(op, ops.TransposeConvolution2d):
@@ -26,4 +29,7 @@ def multiply_adds(layer: Layer) -> int:
         return layer.output.info.size * inputs[1].size // inputs[1].shape[op.channel_axis]
     if isinstance(op, ops.BatchMatMul):
         return layer.output.info.size * inputs[0].shape[-2 if op.transpose_x else -1]
+    if isinstance(op, Recurrent):
+        matrices = (info for role, info in op.named(inputs).items() if "weights" in role and info.rank == 2)
+        return math.prod(inputs[0].shape[:-1]) * sum(info.size for info in matrices)
     return 0

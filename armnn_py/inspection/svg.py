@@ -29,12 +29,10 @@ def to_svg(network: Network) -> str:
         for box in boxes
     ]
     routes = arrange(nodes, [(arrow.source, arrow.target, arrow[:2]) for arrow in arrows], _ROW_GAP)
-    labels = {
-        arrow[:2]: (arrow.label, *_label_place(route)) for arrow, route in zip(arrows, routes, strict=True)
-    }
+    labels = _labels(arrows, routes)
 
     spans = [(node.x, node.width) for node in itertools.chain(nodes, *routes)]
-    spans += [(x, _text_width(text)) for text, x, _ in labels.values()]
+    spans += [(x, _text_width(text)) for text, x, _ in labels]
     left = min((x - size / 2 for x, size in spans), default=0) - _MARGIN
     width = max((x + size / 2 for x, size in spans), default=0) + _MARGIN - left
     height = max((node.row_bottom for node in nodes), default=0) + 2 * _MARGIN
@@ -44,7 +42,7 @@ def to_svg(network: Network) -> str:
         '<rect width="100%" height="100%" fill="white"/>',
         f'<g text-anchor="middle" transform="translate({-left:.1f} {_MARGIN})">',
         *map(_arrow, arrows, routes),
-        *itertools.starmap(_label, labels.values()),
+        *itertools.starmap(_label, labels),
         *map(_box, boxes, nodes),
         "</g></svg>\n",
     ]
@@ -87,12 +85,17 @@ def _arrow(arrow: Arrow, route: list[Node]) -> str:
     )
 
 
-def _label_place(route: list[Node]) -> tuple[float, float]:
-    """A tensor is labelled once: under its layer, or over its reader if the layer has several outputs."""
-    source, target = route[0], route[-1]
-    if len(target.above) == 1 and not target.below:
-        return target.x, target.top - _LINE
-    return source.x, source.top + source.height + _LINE
+def _labels(arrows: list[Arrow], routes: list[list[Node]]) -> list[tuple[str, float, float]]:
+    """A tensor is labelled once: under its layer, or over a reader if the layer has several outputs."""
+    has_several = {arrow.source for arrow in arrows if arrow.slot}
+    labels = {}
+    for arrow, route in zip(arrows, routes, strict=True):
+        source, target = route[0], route[-1]
+        if arrow.source in has_several:
+            labels[arrow[:2]] = (arrow.label, _port(target, route[-2]), target.top - _LINE)
+        else:
+            labels[arrow[:2]] = (arrow.label, source.x, source.top + source.height + _LINE)
+    return list(labels.values())
 
 
 def _label(text: str, x: float, y: float) -> str:

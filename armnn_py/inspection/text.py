@@ -52,14 +52,23 @@ def tensor_text(info: TensorInfo | None) -> str:
 
 def settings(op: Op) -> list[str]:
     """The attributes that differ from their defaults, arrays and tensor infos aside."""
-    shown = []
-    for field in dataclasses.fields(op):
-        value = getattr(op, field.name)
-        if isinstance(value, Op):
-            shown.append(f"{field.name}={value.layer_type}({', '.join(settings(value))})")
-        elif not isinstance(value, np.ndarray | TensorInfo) and value != field.default:
-            shown.append(str(value) if field.name == "function" else f"{field.name}={value}")
-    return shown
+    values = ((field, getattr(op, field.name)) for field in dataclasses.fields(op))
+    return [
+        _setting(value) if field.name in ("function", "operation") else f"{field.name}={_setting(value)}"
+        for field, value in values
+        if not isinstance(value, np.ndarray | TensorInfo) and value != field.default
+    ]
+
+
+def _setting(value: object) -> str:
+    match value:
+        case Op():
+            return ",".join(settings(value)) or value.layer_type
+        case tuple():
+            return f"({','.join(map(_setting, value))})"
+        case float():
+            return f"{value:g}"
+    return str(value)
 
 
 def notes(layer: Layer) -> list[str]:
@@ -111,7 +120,10 @@ def to_text(network: Network) -> str:
 def _edges(network: Network) -> list[tuple[str, str, str]]:
     slots = [(layer, layer.output) for layer in network.inputs]
     ends = [(layer, layer.input_slots[0].connection) for layer in network.outputs]
-    return [(layer.type, layer.name, tensor_text(slot and slot.declared)) for layer, slot in (*slots, *ends)]
+    return [
+        (layer.type, layer.name, tensor_text(slot.declared if slot else None))
+        for layer, slot in (*slots, *ends)
+    ]
 
 
 def _totals(network: Network) -> str:

@@ -44,18 +44,15 @@ def layer_times(model: Model, inputs: Inputs, seconds: float = 0.3) -> list[Timi
 
 
 def share_of_peak(timing: Timing, threads: int) -> float | None:
-    """The layer's multiply-adds per second over the most that `threads` cores can do in its weights' type."""
+    """The layer's multiply-adds per second over the most that `threads` cores can do in 8 bits or float32."""
     work = multiply_adds(timing.layer)
     if not (work and timing.seconds) or timing.layer.backend == "GpuAcc":
         return None
     from armnn_py.backends import cpu
 
-    weights = timing.layer.input_infos[1]
-    return (
-        work
-        / timing.seconds
-        / (threads * cpu.peak_rate(np.dtype(np.int8 if weights.is_quantized else np.float32)))
-    )
+    is_quantized = any(info.is_quantized for info in timing.layer.input_infos)
+    peak: float = cpu.peak_rate(np.dtype(np.int8 if is_quantized else np.float32))
+    return work / timing.seconds / (threads * peak)
 
 
 def to_chrome_trace(timings: Sequence[Timing]) -> str:

@@ -33,7 +33,7 @@ class Normalization:
         """`pixels` has its channels last."""
         if not {len(self.mean), len(self.scale)} <= {1, pixels.shape[-1]}:
             raise InputError(f"{self}; expected one value each, or one per channel of {pixels.shape[-1]}")
-        return (pixels - np.array(self.mean, np.float32)) * np.array(self.scale, np.float32)
+        return np.asarray((pixels - np.array(self.mean, np.float32)) * np.array(self.scale, np.float32))
 
     def __str__(self) -> str:
         return f"mean is {list(self.mean)} and scale is {list(self.scale)}"

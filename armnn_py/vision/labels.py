@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,8 +12,8 @@ from armnn_py.vision.files import FilePath, read_bytes, text_lines, unquoted
 
 MAX_CLASSES = 1 << 24
 
-_NUMBERED = re.compile(r'"?(\d{1,9})"?(?:\s*([:,;\t|])|\.?\s)\s*(.*)')
-_HEADER = re.compile(r'"?(id|index|#|(class|label)([ _]?(id|index))?)"?\s*[:,;\t|]\s*"?\w+( \w+)?"?', re.I)
+_NUMBERED = re.compile(r'"?(\d{1,9})(?:\.0)?"?(?:\s*([:,;\t|])|\.?\s)\s*(.*)')
+_EXPLICIT = re.compile(r"\d+\s*:\D")
 
 
 class _Line(NamedTuple):
@@ -35,11 +36,10 @@ class Labels:
         names = self._by_id() if numbered else self._by_position(expected)
         if expected is not None and len(names) != expected:
             found = f"class ids up to {len(names) - 1}" if numbered else f"{len(names)} labels"
-            fix = len(names) and class_count is not None and class_count - len(names)
+            shifted = f" (with a class offset of {offset})" if offset else ""
+            hint = _OFFSET_HINTS.get(expected + offset - len(names), "")
             raise InputError(
-                f"{self.source} has {found}, but the model has {class_count} classes"
-                + (f" (with a class offset of {offset})" if offset else "")
-                + (_OFFSET_HINTS.get(fix, ""))
+                f"{self.source} has {found}, but the model has {class_count} classes{shifted}{hint}"
             )
         return [""] * offset + names[max(-offset, 0) :]
 
@@ -82,27 +82,30 @@ def read_labels(path: FilePath) -> Labels:
 
 
 def parse_labels(data: bytes, source: str = "the label file") -> Labels:
-    texts = [(number, text.rstrip(",;\t ")) for number, text in text_lines(data, source)]
-    filled = [index for index, (_, text) in enumerate(texts) if text]
+    rows = [(number, text.replace("\xa0", " ").rstrip(",;\t ")) for number, text in text_lines(data, source)]
+    filled = {number: text for number, text in rows if text}
     if not filled:
         raise InputError(f"{source} is empty; expected a class name on each line")
-    has_header = (
-        len(filled) > 1
-        and _HEADER.fullmatch(texts[filled[0]][1])
-        and _NUMBERED.fullmatch(texts[filled[1]][1])
-    )
-    texts = texts[filled[1 if has_header else 0] : filled[-1] + 1]
-
-    matches = [_NUMBERED.fullmatch(text) for _, text in texts]
-    # "10 downing street" and "1,000 dollars" are names, unless the whole file counts like that.
-    ids = [int(match[1]) if match else None for match, (_, text) in zip(matches, texts, strict=True) if text]
-    counts = None not in ids and (
-        0 in ids or ids == list(range(1, len(ids) + 1)) or all(m[2] for m in matches if m)
-    )
+    matches = {number: match for number, text in filled.items() if (match := _NUMBERED.fullmatch(text))}
+    first = min(filled)
+    if _is_numbered_throughout(filled, matches):
+        first = min(matches)
+    else:  # "10 Downing Street" and "12:30" are names, but "3: cat" is always numbered.
+        matches = {number: match for number, match in matches.items() if _EXPLICIT.match(match[0])}
     lines = (
         _Line(number, unquoted(match[3]), int(match[1]))
-        if match and (counts or (match[2] == ":" and not text.partition(":")[2][:1].isdigit()))
+        if (match := matches.get(number))
         else _Line(number, unquoted(text))
-        for match, (number, text) in zip(matches, texts, strict=True)
+        for number, text in rows[first - 1 : max(filled)]
     )
     return Labels(source, tuple(lines))
+
+
+def _is_numbered_throughout(filled: Mapping[int, str], matches: Mapping[int, re.Match[str]]) -> bool:
+    """A title or a header may come first, if the numbers then start at 0."""
+    if not matches:
+        return False
+    ids = [int(match[1]) for match in matches.values()]
+    if len(matches) < len(filled):
+        return ids[:2] == [0, 1] and list(matches) == list(filled)[-len(matches) :]
+    return 0 in ids or ids == list(range(1, len(ids) + 1)) or all(match[2] for match in matches.values())

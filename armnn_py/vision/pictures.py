@@ -31,7 +31,7 @@ def read_picture(source: FilePath | bytes) -> Picture:
 
 
 def _decode(file: IO[bytes]) -> Picture:
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
     try:
         picture = Image.open(file, formats=_FORMATS)
@@ -43,7 +43,7 @@ def _decode(file: IO[bytes]) -> Picture:
         return _as_rgb(picture)
     except Image.DecompressionBombError:
         raise LimitError(f"the picture is far past the limit of {MAX_PIXELS:,} pixels") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError(f"the data is not a picture; expected one of {', '.join(_FORMATS)}") from None
     except (OSError, ValueError, SyntaxError, EOFError, struct.error) as error:
         raise InputError(f"the picture is damaged: {error}") from None
@@ -58,7 +58,7 @@ def _as_rgb(picture: Picture) -> Picture:
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     if picture.has_transparency_data:
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
-    return picture.convert("RGB")
+    return picture if picture.mode == "RGB" else picture.convert("RGB")
 
 
 def save_picture(picture: Picture, path: FilePath) -> None:
