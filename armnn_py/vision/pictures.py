@@ -20,6 +20,16 @@ MAX_PIXELS = 80_000_000
 """Larger pictures are refused from their header, before any decoding."""
 
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "WEBP")
+_ORIENTATION_TAG = 0x0112
+_UPRIGHTING = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_270",
+    7: "TRANSVERSE",
+    8: "ROTATE_90",
+}
 
 
 def read_picture(source: FilePath | bytes) -> Picture:
@@ -31,7 +41,7 @@ def read_picture(source: FilePath | bytes) -> Picture:
 
 
 def _decode(file: IO[bytes]) -> Picture:
-    from PIL import Image, ImageOps, UnidentifiedImageError
+    from PIL import Image, UnidentifiedImageError
 
     try:
         picture = Image.open(file, formats=_FORMATS)
@@ -39,8 +49,10 @@ def _decode(file: IO[bytes]) -> Picture:
             raise LimitError(
                 f"the picture is {picture.width}x{picture.height}; the limit is {MAX_PIXELS:,} pixels"
             )
-        ImageOps.exif_transpose(picture, in_place=True)
-        return _as_rgb(picture)
+        picture.load()
+        # `ImageOps.exif_transpose` also rewrites the other tags, and fails on those that cameras get wrong.
+        turn = _UPRIGHTING.get(picture.getexif().get(_ORIENTATION_TAG, 1))
+        return _as_rgb(picture.transpose(Image.Transpose[turn]) if turn else picture)
     except Image.DecompressionBombError:
         raise LimitError(f"the picture is far past the limit of {MAX_PIXELS:,} pixels") from None
     except UnidentifiedImageError:

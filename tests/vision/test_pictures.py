@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 import armnn_py as ann
 from armnn_py import Quantization, TensorInfo, vision
@@ -34,9 +34,17 @@ def test_jpeg(mode):
     assert np.abs(decoded(flat, "JPEG").astype(int) - (200, 30, 90)).max() <= 3
 
 
-def test_exif_rotation_is_applied():
+@pytest.mark.parametrize("orientation", range(10))
+def test_exif_orientation_is_applied(orientation):
     exif = Image.Exif()
-    exif[0x0112] = 6
+    exif[0x0112] = orientation
+    upright = ImageOps.exif_transpose(Image.open(io.BytesIO(encoded(PICTURE, exif=exif))))
+    assert np.array_equal(decoded(PICTURE, exif=exif), upright)
+
+
+def test_a_mistyped_exif_tag_does_no_harm():
+    orientation, resolution_as_text = (0x0112, 3, 1, b"\6"), (0x011A, 2, 3, b"72")
+    exif = b"II*\0" + struct.pack("<IH" + "HHI4s" * 2 + "I", 8, 2, *orientation, *resolution_as_text, 0)
     assert np.array_equal(decoded(PICTURE, exif=exif), np.rot90(PIXELS, -1))
 
 
