@@ -12,6 +12,7 @@ import click
 
 from armnn_py import __version__
 from armnn_py.errors import Error
+from armnn_py.formatting import printable
 
 _COMMANDS = ("demo", "run", "inspect", "bench", "compare", "evaluate", "validate", "graph", "serve")
 
@@ -42,8 +43,6 @@ class _Commands(click.Group):
 
 def _fail(message: str, status: int) -> NoReturn:
     """Ends with one line."""
-    from armnn_py.inspection import printable
-
     click.echo(f"Error: {printable(message)}", err=True)
     raise click.exceptions.Exit(status)
 

@@ -15,8 +15,8 @@ import numpy as np
 from armnn_py.backends.interface import Timing
 from armnn_py.cli import flags, report
 from armnn_py.cli.feed import Feed, feed_flags, open_model
+from armnn_py.formatting import abbreviated
 from armnn_py.inspection import multiply_adds
-from armnn_py.inspection.text import abbreviated
 from armnn_py.inspection.timing import latencies, layer_times, share_of_peak, to_chrome_trace
 
 _PERCENTILES = {"min": 0, "p50": 50, "p90": 90, "p99": 99, "max": 100}

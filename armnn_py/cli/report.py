@@ -10,18 +10,17 @@ from pathlib import Path
 
 import click
 
-from armnn_py import vision
+from armnn_py import formatting, vision
 from armnn_py.graph import Array
-from armnn_py.inspection import text
 from armnn_py.vision.files import accessing
 
 
 def line(message: object = "") -> None:
-    click.echo(text.printable(message))
+    click.echo(formatting.printable(message))
 
 
 def table(rows: Iterable[Sequence[object]], right: Container[int] = ()) -> None:
-    click.echo("\n".join(text.table(rows, right)))
+    click.echo("\n".join(formatting.table(rows, right)))
 
 
 def write(path: Path, content: str) -> None:
@@ -75,7 +74,7 @@ def _progress(total: int) -> Iterator[Callable[[vision.Sample], None]]:
     if not sys.stderr.isatty():
         counter = itertools.count(1)
         yield lambda sample: click.echo(
-            f"[{next(counter)}/{total}] Validating {text.printable(sample.path)}", err=True
+            f"[{next(counter)}/{total}] Validating {formatting.printable(sample.path)}", err=True
         )
         return
 

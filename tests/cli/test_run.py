@@ -41,7 +41,7 @@ def test_run_imports_only_what_it_needs():
         for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     }
     assert "PIL.Image" in imported
-    assert not imported & {"rich", "pyjson5", "pyopencl", "PIL.ImageDraw", "armnn_py.builder.stream"}
+    assert not imported & {"rich", "pyjson5", "pyopencl", "PIL.ImageDraw", "armnn_py.inspection.svg"}
 
 
 def test_help_lists_every_command(cli):
