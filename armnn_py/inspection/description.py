@@ -19,23 +19,43 @@ def to_json(network: Network) -> str:
 
 def describe(network: Network) -> dict[str, Any]:
     """Everything but the weights' values. Names may repeat, so layers refer to each other by index."""
+    numbers = subgraph_numbers(network)
+    return _network(network, numbers) | {"subgraphs": [_network(body, numbers) for body in numbers]}
+
+
+def subgraph_numbers(network: Network) -> dict[Network, int]:
+    """The bodies of control flow at every depth, each once however many layers share it."""
+    numbers: dict[Network, int] = {}
+    pending = [network]
+    for outer in pending:
+        for body in (value for layer in outer.layers for value in layer.op.attributes().values()):
+            if isinstance(body, Network) and body not in numbers:
+                numbers[body] = len(numbers)
+                pending.append(body)
+    return numbers
+
+
+def _network(network: Network, subgraphs: Mapping[Network, int]) -> dict[str, Any]:
     indices = {layer: index for index, layer in enumerate(network.layers)}
     return {
         "inputs": [layer.name for layer in network.inputs],
         "outputs": [layer.name for layer in network.outputs],
         "messages": network.messages if isinstance(network, OptimizedGraph) else [],
-        "layers": [_layer(layer, indices) for layer in network.layers],
+        "layers": [_layer(layer, indices, subgraphs) for layer in network.layers],
     }
 
 
-def _layer(layer: Layer, indices: Mapping[Layer, int]) -> dict[str, Any]:
+def _layer(layer: Layer, indices: Mapping[Layer, int], subgraphs: Mapping[Network, int]) -> dict[str, Any]:
     sources = (slot.connection for slot in layer.input_slots)
     return {
         "index": indices[layer],
         "name": layer.name,
         "type": layer.type,
         "backend": layer.backend,
-        "attributes": _plain(layer.op.attributes()),
+        "attributes": {
+            name: {"subgraph": subgraphs[value]} if isinstance(value, Network) else _plain(value)
+            for name, value in layer.op.attributes().items()
+        },
         "inputs": [slot and {"layer": indices[slot.layer], "slot": slot.index} for slot in sources],
         "outputs": [
             {"tensor": slot.tensor_name} | (_plain(slot.declared) or {}) for slot in layer.output_slots
@@ -60,8 +80,6 @@ def _tensor(info: TensorInfo) -> dict[str, Any]:
 
 def _plain(value: object) -> Any:
     match value:
-        case Network():
-            return describe(value)
         case Op():
             return {"type": value.layer_type} | _plain(value.attributes())
         case TensorInfo():

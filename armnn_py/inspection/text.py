@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
 
-from armnn_py.formatting import abbreviated, printable, table
+from armnn_py.formatting import abbreviated, table
 from armnn_py.graph import Constant, Layer, Network, Op, OutputSlot, TensorInfo
 from armnn_py.inspection.cost import multiply_adds
+from armnn_py.inspection.description import subgraph_numbers
 from armnn_py.optimizer.assignment import computes
 
 
@@ -59,6 +61,12 @@ def shown_layers(network: Network) -> list[Layer]:
 
 def to_text(network: Network) -> str:
     """A row for each layer in running order, then the edges' quantization and the totals."""
+    subgraphs = subgraph_numbers(network)
+    bodies = (f"\nSubgraph {number}\n{_table(body, subgraphs)}" for body, number in subgraphs.items())
+    return _table(network, subgraphs) + "".join(bodies)
+
+
+def _table(network: Network, subgraphs: Mapping[Network, int]) -> str:
     layers = shown_layers(network)
     numbers = {layer: number for number, layer in enumerate(layers)}
 
@@ -66,6 +74,12 @@ def to_text(network: Network) -> str:
         if slot is None or slot.layer not in numbers:
             return "-" if slot is None else str(list(slot.info.shape)).replace(" ", "")
         return f"#{numbers[slot.layer]}" + (f".{slot.index}" if len(slot.layer.output_slots) > 1 else "")
+
+    def calls(layer: Layer) -> list[str]:
+        attributes = layer.op.attributes().items()
+        return [
+            f"{role}: subgraph {subgraphs[body]}" for role, body in attributes if isinstance(body, Network)
+        ]
 
     header = ("#", "Layer", "Type", "Backend", "Inputs", "Outputs", "Mult-adds", "Notes")
     rows = [
@@ -77,15 +91,11 @@ def to_text(network: Network) -> str:
             " ".join(source(slot.connection) for slot in layer.input_slots),
             " ".join(str(slot.declared or "?").replace(" ", "") for slot in layer.output_slots),
             abbreviated(work) if (work := multiply_adds(layer)) else "",
-            "; ".join(notes(layer)),
+            "; ".join((*calls(layer), *notes(layer))),
         )
         for layer, number in numbers.items()
     ]
     lines = [*table([header, *rows], right=(0, 6)), "", *table(_edges(network)), "", _totals(network)]
-    for layer in layers:
-        for role, value in layer.op.attributes().items():
-            if isinstance(value, Network):
-                lines += ["", printable(f"{role} of {layer}:"), to_text(value).rstrip()]
     return "\n".join(lines) + "\n"
 
 

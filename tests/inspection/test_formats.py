@@ -10,6 +10,7 @@ import pytest
 import armnn_py as ann
 from armnn_py import inspection, ops
 from armnn_py.inspection.layout import Node, arrange
+from armnn_py.ops.control import If
 from armnn_py.ops.recurrent import Rnn
 from tests.inspection.networks import annotated
 from tests.support import missing
@@ -59,6 +60,19 @@ def test_unfinished_networks_can_be_shown(show):
     assert show(network)
     network.add_output("y", network.add(ops.Convolution2d(), name="loose"))
     assert "loose" in show(network)
+
+
+def test_shared_branches_are_listed_once():
+    network = None
+    for _ in range(6):
+        body, network = network, ann.Network()
+        flag = network.add_input("flag", ann.TensorInfo((), bool))
+        network.add_output("y", network.add(If(body, body), [flag, flag]) if body else flag)
+    described = inspection.describe(network)
+    assert len(described["subgraphs"]) == 5
+    assert described["layers"][1]["attributes"]["else_branch"] == {"subgraph": 0}
+    assert inspection.to_text(network).count("\nSubgraph ") == 5
+    assert "If" in svg_texts(inspection.to_svg(network))
 
 
 def test_notebooks_get_a_picture():
