@@ -118,7 +118,8 @@ class _Threader:
                 )
             case "VAR_HANDLE" | "READ_VARIABLE" | "ASSIGN_VARIABLE", _, _:
                 raise MalformedModelError(
-                    f"inputs {list(inputs)} and outputs {list(outputs)} do not fit, or hold no handle from VAR_HANDLE"
+                    f"inputs {list(inputs)} and outputs {list(outputs)} do not fit it, "
+                    "or hold no handle from VAR_HANDLE"
                 )
             case name, _, _ if name in _CALLEES:
                 return self._call(body, operator, callers)

@@ -43,7 +43,7 @@ class ReferenceProgram(Program, Session):
 
     def run(self, inputs: Sequence[Array], timings: list[Timing] | None = None) -> list[Array]:
         # NumPy's order of summation follows the memory layout, which must not change a result.
-        plain = (np.require(array, requirements="CA") for array in inputs)
+        plain = (np.require(array, requirements=("C", "A")) for array in inputs)
         values: dict[OutputSlot, Array] = self._constants | dict(
             zip(self._segment.inputs, plain, strict=True)
         )

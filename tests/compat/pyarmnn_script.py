@@ -1,4 +1,4 @@
-"""A PyArmNN user's script: `python pyarmnn_script.py MODULE MODEL INPUT.npy...` prints what it sees, as JSON."""
+"""A PyArmNN user's script. Given MODULE MODEL INPUT.npy..., it prints what it sees, as JSON."""
 
 import importlib
 import json
@@ -21,9 +21,16 @@ def described(binding):
     binding_id, info = binding
     shape = info.GetShape()
     return [
-        binding_id, [shape[i] for i in range(info.GetNumDimensions())], str(shape), str(info), int(info.GetDataType()),
-        info.IsQuantized(), info.GetQuantizationScale(), info.GetQuantizationOffset(), info.GetNumBytes(),
-    ]  # fmt: skip
+        binding_id,
+        [shape[i] for i in range(info.GetNumDimensions())],
+        str(shape),
+        str(info),
+        int(info.GetDataType()),
+        info.IsQuantized(),
+        info.GetQuantizationScale(),
+        info.GetQuantizationOffset(),
+        info.GetNumBytes(),
+    ]
 
 
 def outline(event):

@@ -195,7 +195,7 @@ def test_errors_come_at_load_and_use_names():
 def test_no_result_is_invented_for_missing_weights():
     model = parsers.read(models.classifier())
     model.subgraphs[0].tensors[1].data = None
-    with pytest.raises(ann.MalformedModelError, match="'t1'.*no data"):
+    with pytest.raises(ann.MalformedModelError, match=r"'t1'.*no data"):
         ann.load(writer.write(model))
 
 
@@ -229,5 +229,5 @@ def test_lossy_json_is_read_or_its_loss_is_named():
         return re.sub(r'"(\w+)":', r"\1:", text).encode()
 
     assert ann.load(as_flatc_writes(0.5)).run(np.array([2, 4], np.int8))["y"].tolist() == [1, 2]
-    with pytest.raises(ann.MalformedModelError, match="scale is 0.*flatc"):
+    with pytest.raises(ann.MalformedModelError, match=r"scale is 0.*flatc"):
         ann.load(as_flatc_writes(0.0))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,7 +30,7 @@ def tensor_details(tensor: record.Tensor, index: int, shape: Sequence[int]) -> D
             "scales": scales,
             "zero_points": zero_points,
             "quantized_dimension": tensor.quantized_dimension if scales.size else 0,
-            "block_size": tensor.blocks.size if tensor.blocks else 0,
+            "block_size": math.prod(tensor.blocks.shape) if tensor.blocks else 0,
         },
         "sparsity_parameters": _sparsity(tensor.sparsity) if tensor.sparsity else {},
     }

@@ -165,7 +165,7 @@ class Interpreter:
         if self._leases:
             raise error_as(
                 RuntimeError,
-                "a view from tensor() is still held; keep only the function that it returns, or copy the view",
+                "a view from tensor() is still held; copy it, or keep only the function",
             )
 
 

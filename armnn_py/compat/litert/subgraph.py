@@ -50,7 +50,7 @@ class Subgraph:
         self.allocation: Allocation | None = None
         self._settings = settings
         self._index = index
-        self._shapes = {
+        self._shapes: dict[int, Shape] = {
             i: tuple(record.tensors[i].shape) for i in record.inputs if not record.tensors[i].is_constant
         }
         inner = (i for op in record.operators for i in op.outputs if record.tensors[i].type != "RESOURCE")
@@ -202,6 +202,8 @@ class Subgraph:
             previous.inputs[i].shape != array.shape for i, array in allocation.inputs.items()
         ):
             self.reset_variables()
+            if previous.route.batch != allocation.route.batch:
+                self._settings.state.reset()  # Each sample had variables of its own.
         self.allocation = self._previous = allocation
 
     def _run(self, allocation: Allocation) -> None:

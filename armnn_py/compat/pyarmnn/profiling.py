@@ -73,7 +73,8 @@ class IProfiler:
 
     def event_log(self) -> str:
         rows = (
-            f"{event.name:>50} {(stop - start) / 1e3:20.6f} {start / 1e3:20.6f} {stop / 1e3:20.6f} {event.backend:>12}\n"
+            f"{event.name:>50}{(stop - start) / 1e3:20.6f}{start / 1e3:20.6f}{stop / 1e3:20.6f}"
+            f"{event.backend:>12}\n"
             for event in self.root.walk()
             for start, stop in event.spans
         )
