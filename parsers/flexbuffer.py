@@ -12,7 +12,15 @@ from armnn_py import limits
 from armnn_py.errors import InputError, MalformedModelError, require
 
 # The library has no error type of its own, and checks its input with assertions and by indexing.
-_LIBRARY_ERRORS = (AssertionError, LookupError, OverflowError, TypeError, ValueError, struct.error)
+_LIBRARY_ERRORS = (
+    AssertionError,
+    LookupError,
+    OverflowError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    struct.error,
+)
 
 
 def encode_options(options: Mapping[str, Any]) -> bytes:

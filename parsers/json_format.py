@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import io
 import json
 import re
 import reprlib
@@ -18,9 +19,10 @@ from armnn_py.parsers import schema
 from armnn_py.parsers.schema import Field, Tree
 
 _TOKEN = re.compile(
-    r"""[\d\s,]+ | "(?:[^"\\]|\\.)*+"? | '(?:[^'\\]|\\.)*+'? | //[^\n]* | /\*.*?(?:\*/|\Z)
-    | (?<![\w.]) (?P<word> [+-]? [A-Za-z_]\w* )""",
-    re.VERBOSE | re.DOTALL,
+    r"""[\d\s,]+ | //.*?$ | /\*.*?(?:\*/|\Z) | (?P<brace> [{}] )
+    | (?: (?P<string> "(?:[^"\\]|\\.)*+"? | '(?:[^'\\]|\\.)*+'? ) | (?<![\w.]) (?P<word> [+-]? [A-Za-z_]\w* ) )
+      (?= (?P<colon> \s*: )? )""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _LITERALS = {"true": "true", "false": "false", "null": "null"} | {
     sign + word: sign + literal
@@ -34,17 +36,19 @@ _MAX_DEPTH = 32
 
 def decode(data: bytes) -> Tree:
     """The model's tree, with defaults filled in."""
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    if not text.lstrip().startswith(("{", "//", "/*")):
+    encoding = json.detect_encoding(data)
+    if not data[:4096].decode(encoding, errors="replace").lstrip().startswith(("{", "//", "/*")):
         raise MalformedModelError(
             f"the model starts with {data[:24]!r}; expected a .tflite file ('TFL3' at byte 4) or TFLite JSON"
         )
-    # flatc also takes enum names without quotes, and spells `nan` and `inf` as C does.
-    text = _TOKEN.sub(_quote_word, text)
     try:
+        text = _as_json5(io.TextIOWrapper(io.BytesIO(data), encoding).read())
         document = pyjson5.decode(text, maxdepth=_MAX_DEPTH)
+    except UnicodeError as error:
+        raise MalformedModelError(f"JSON is not valid text: {error}; save it as UTF-8") from None
     except pyjson5.Json5Exception as error:
-        raise MalformedModelError(f"JSON is not valid: {_with_line(str(error.message), text)}") from None
+        message = re.sub(r"near (\d+)", lambda at: _line(text, int(at[1]) - 1), str(error.message))
+        raise MalformedModelError(f"JSON is not valid: {message}") from None
     return normalize(document)
 
 
@@ -53,19 +57,27 @@ def normalize(document: object) -> Tree:
     return _table("Model", document)
 
 
-def _quote_word(match: re.Match[str]) -> str:
-    word = match["word"]
-    return match[0] if word is None else _LITERALS.get(word, f'"{word}"')
+def _as_json5(text: str) -> str:
+    """Bridges the differences: flatc takes bare enum names, `nan` and `inf`, and refuses a repeated key."""
+    objects: list[set[str]] = [set()]
+
+    def translate(token: re.Match[str]) -> str:
+        if token["brace"] == "{":
+            objects.append(set())
+        elif token["brace"] and len(objects) > 1:
+            objects.pop()
+        elif token["colon"]:
+            if (key := token[0].strip("\"'")) in objects[-1]:
+                raise MalformedModelError(f"{key!r} is set a second time {_line(text, token.start())}")
+            objects[-1].add(key)
+        return _LITERALS.get(word, f'"{word}"') if (word := token["word"]) else token[0]
+
+    return _TOKEN.sub(translate, text)
 
 
-def _with_line(message: str, text: str) -> str:
-    def line(match: re.Match[str]) -> str:
-        number = text.count("\n", 0, max(0, int(match[1]) - 1)) + 1
-        return f"on line {number}"
-
-    return re.sub(
-        r"U\+([0-9a-f]{4,6})", lambda code: repr(chr(int(code[1], 16))), re.sub(r"near (\d+)", line, message)
-    )
+def _line(text: str, position: int) -> str:
+    number = text.count("\n", 0, max(position, 0)) + 1
+    return f"on line {number}"
 
 
 @cache

@@ -172,7 +172,7 @@ def _add_details(
         tensor.blocks = record.Blocks(
             _item(tensors, details["scales"], "block scales tensor"),
             None if zero_points == record.ABSENT else _item(tensors, zero_points, "block zero points tensor"),
-            details["block_size"],
+            details["block_shape"] or (details["block_size"],),
         )
 
 

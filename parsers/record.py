@@ -20,11 +20,12 @@ ABSENT = -1
 
 
 class Blocks(NamedTuple):
-    """Block-wise quantization: each run of `size` values along the last axis has its own scale."""
+    """Block-wise quantization: each block of values has its own scale."""
 
     scales: Tensor
     zero_points: Tensor | None
-    size: int
+    shape: Sequence[int]
+    """A block's size along the last axes; it is 1 along any before those."""
 
 
 @dataclass(eq=False)
@@ -33,7 +34,7 @@ class Tensor:
     shape: Sequence[int] = ()
     type: str = "FLOAT32"
     data: bytes | Array | None = field(default=None, repr=False)
-    """The stored bytes. A tensor is constant exactly when it has some."""
+    """The stored bytes. A tensor is constant when it has some, or is sparse."""
     scale: Sequence[float] = ()
     zero_point: Sequence[int] = ()
     quantized_dimension: int = 0
@@ -67,7 +68,8 @@ class Tensor:
 
     @property
     def is_constant(self) -> bool:
-        return self.data.size > 0 if isinstance(self.data, np.ndarray) else bool(self.data)
+        has_data = self.data.size > 0 if isinstance(self.data, np.ndarray) else bool(self.data)
+        return has_data or self.sparsity is not None
 
     @property
     def free_axes(self) -> tuple[int, ...]:

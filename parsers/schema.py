@@ -98,6 +98,7 @@ _NEWER_TABLES = {
         Field("scales", 0, "number", "i", 0),
         Field("zero_points", 1, "number", "i", 0),
         Field("block_size", 2, "number", "i", 0),
+        Field("block_shape", 3, "number", "i", (), is_vector=True),
     )
 }
 

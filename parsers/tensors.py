@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from armnn_py.errors import MalformedModelError, UnsupportedError, require
-from armnn_py.graph import Array, Quantization, TensorInfo
+from armnn_py.graph import Array, Quantization, Shape, TensorInfo
 
 if TYPE_CHECKING:
     from armnn_py.parsers.record import Blocks, Tensor
@@ -30,8 +30,8 @@ def describe(tensor: Tensor) -> TensorInfo:
         return TensorInfo((), np.int32)
     if tensor.type not in _HELD_AS:
         raise UnsupportedError(f"type {tensor.type} is not supported")
-    if (tensor.type in _WIDENED or tensor.blocks or tensor.sparsity) and not tensor.is_constant:
-        form = "block-wise" if tensor.blocks else "sparse" if tensor.sparsity else tensor.type
+    if (tensor.type in _WIDENED or tensor.blocks) and not tensor.is_constant:
+        form = "block-wise" if tensor.blocks else tensor.type
         raise UnsupportedError(f"{form} tensors are supported only as constants")
     if tensor.shape and min(tensor.shape) < 0:
         raise MalformedModelError(f"shape {list(tensor.shape)} has a negative size")
@@ -100,23 +100,28 @@ def _stored(tensor: Tensor, count: int) -> Array:
 def _dequantize_blocks(stored: Array, blocks: Blocks) -> Array:
     """Exact for the usual int4 or int8 values with float16 scales, whose products fit float32."""
     require(stored.dtype.kind in "iu", f"block-wise values are {stored.dtype}; expected integers")
+    block = (1,) * (stored.ndim - len(blocks.shape)) + tuple(blocks.shape)
     require(
-        stored.ndim and blocks.size > 0 and stored.shape[-1] % blocks.size == 0,
-        f"shape {list(stored.shape)} does not divide into blocks of {blocks.size}",
+        len(block) == stored.ndim
+        and all(b > 0 and size % b == 0 for size, b in zip(stored.shape, block, strict=True)),
+        f"shape {list(stored.shape)} does not divide into blocks of {list(blocks.shape)}",
     )
-    real = stored.reshape(-1, blocks.size).astype(np.float32)
+    counts = [size // b for size, b in zip(stored.shape, block, strict=True)]
+    real = stored.reshape([n for pair in zip(counts, block, strict=True) for n in pair]).astype(np.float32)
+    per_block = tuple(n for count in counts for n in (count, 1))
     if blocks.zero_points:
-        real -= _per_block(blocks.zero_points, "zero points", "iu", len(real))
-    with np.errstate(all="ignore"):
-        real *= _per_block(blocks.scales, "scales", "f", len(real))
-    require(math.isfinite(real.sum(dtype=np.float64)), "block scales are not finite")
+        real -= _per_block(blocks.zero_points, "zero points", "iu", per_block)
+    scales = _per_block(blocks.scales, "scales", "f", per_block)
+    require(np.isfinite(scales).all(), "block scales are not finite")
+    with np.errstate(over="ignore"):
+        real *= scales
     return real.reshape(stored.shape)
 
 
-def _per_block(tensor: Tensor, role: str, kinds: str, count: int) -> Array:
-    values = None if tensor.blocks else tensor.value
+def _per_block(tensor: Tensor, role: str, kinds: str, shape: Shape) -> Array:
+    values, count = None if tensor.blocks else tensor.value, math.prod(shape)
     if values is None or values.dtype.kind not in kinds or values.size != count:
         raise MalformedModelError(
             f"block {role} {tensor.name!r} are {tensor.type}{list(tensor.shape)}; expected {count} constants"
         )
-    return values.reshape(-1, 1)
+    return values.reshape(shape)

@@ -97,12 +97,12 @@ def _tensor(tensor: record.Tensor, subgraph: record.Subgraph) -> Tree:
             "quantized_dimension": tensor.quantized_dimension,
         }
     if tensor.blocks:
-        scales, zero_points, size = tensor.blocks
+        scales, zero_points, shape = tensor.blocks
         quantization["details_type"] = "BlockwiseQuantization"
         quantization["details"] = {
             "scales": subgraph.tensors.index(scales),
             "zero_points": subgraph.tensors.index(zero_points) if zero_points else record.ABSENT,
-            "block_size": size,
+            **({"block_size": shape[0]} if len(shape) == 1 else {"block_shape": list(shape)}),
         }
     return {
         "name": tensor.name,

@@ -96,6 +96,9 @@ class Network:
                 layer.infer()
         except BaseException:
             self.remove(layer)
+            for given, source in zip(() if isinstance(inputs, int) else inputs, sources, strict=True):
+                if not isinstance(given, OutputSlot | Layer):
+                    self.remove(source.layer)
             raise
         if isinstance(op, Input | Output):
             (self.inputs if isinstance(op, Input) else self.outputs).append(layer)
@@ -112,7 +115,9 @@ class Network:
     ) -> Layer:
         """Adds a constant. A writable array is copied, so later changes to it have no effect."""
         array = np.asarray(value)
-        if array.flags.writeable:
+        if array.dtype.kind not in "biufc":
+            raise InputError(f"a constant holds {array.dtype} values; expected numbers")
+        if array.flags.writeable or (isinstance(array.base, np.ndarray) and array.base.flags.writeable):
             array = array.copy()
             array.flags.writeable = False
         return self.add(Constant(array, TensorInfo(array.shape, array.dtype, quantization)), name=name)

@@ -24,7 +24,7 @@ _T = TypeVar("_T", bool, int, float, str)
 BUILTIN: dict[str, Lowering] = {}
 CUSTOM: dict[str, Lowering] = {}
 
-_FUSED_ACTIVATIONS = {
+FUSED_ACTIVATIONS = {
     "RELU": ops.Activation("ReLu"),
     "RELU6": ops.Activation("BoundedReLu", 0.0, 6.0),
     "RELU_N1_TO_1": ops.Activation("BoundedReLu", -1.0, 1.0),
@@ -60,6 +60,7 @@ class Node:
         self.input_count = len(self.operator.inputs)
         self.output_count = len(self.operator.outputs)
         self.custom_options = self.operator.custom_options or b""
+        self.layers: list[Layer] = []
         self.results: Sequence[OutputSlot] = ()
         self._attributes: set[int] = set()
 
@@ -211,9 +212,9 @@ class Node:
         )
         if activation and not self.operator.is_custom:
             fused = self.options.get("fused_activation_function", "NONE")
-            if fused in _FUSED_ACTIVATIONS:
+            if fused in FUSED_ACTIVATIONS:
                 last = self.add(
-                    _FUSED_ACTIVATIONS[fused], [layer], name=f"{name}:{fused}", outputs=layer.output_infos
+                    FUSED_ACTIVATIONS[fused], [layer], name=f"{name}:{fused}", outputs=layer.output_infos
                 )
             elif fused != "NONE":
                 raise UnsupportedError(f"fused activation {fused} is not supported")
@@ -238,7 +239,8 @@ class Node:
                 {key: value.rank for key, value in pending.items()},
                 tuple(info.dtype.name for info in infos),
             )
-        return self.scope.network.add(op, inputs, name=name, outputs=outputs)
+        self.layers.append(self.scope.network.add(op, inputs, name=name, outputs=outputs))
+        return self.layers[-1]
 
     def bind(self, *slots: OutputSlot) -> None:
         """Says which slots hold the operator's outputs."""

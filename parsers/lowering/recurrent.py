@@ -11,7 +11,7 @@ from armnn_py import ops
 from armnn_py.errors import UnsupportedError, require
 from armnn_py.graph import Constant, Layer, Op, OutputSlot, Quantization, TensorInfo
 from armnn_py.ops.recurrent import Lstm, Recurrent, Rnn, Sequential, Svdf, UnidirectionalSequenceLstm
-from armnn_py.parsers.lowering.node import _FUSED_ACTIVATIONS, Node, lowers
+from armnn_py.parsers.lowering.node import FUSED_ACTIVATIONS, Node, lowers
 
 Positions = dict[str, Sequence[int]]
 """For each role, the operator's inputs that hold it: one, or one for each gate."""
@@ -125,7 +125,7 @@ def _add(
 ) -> OutputSlot:
     """Adds the layer, and makes its new states the values of the operator's variables."""
     activation = node.options["fused_activation_function"]
-    if activation not in ("NONE", *_FUSED_ACTIVATIONS):
+    if activation not in ("NONE", *FUSED_ACTIVATIONS):
         raise UnsupportedError(f"activation {activation} is not supported")
     slots = data | {
         role: _stacked(node, role, places)
@@ -133,7 +133,7 @@ def _add(
         if role in op.roles or any(map(node.has, places))
     }
     op = op.but(
-        function=_FUSED_ACTIVATIONS.get(activation),
+        function=FUSED_ACTIVATIONS.get(activation),
         extras=tuple(role for role in op.optional_roles if role in slots),
         asymmetric=node.options["asymmetric_quantize_inputs"],
     )

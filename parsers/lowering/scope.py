@@ -218,6 +218,8 @@ class Scope:
     def _stand_in(self, node: Node, reason: str, place: str) -> None:
         """Notes an unsupported operator and goes on, so that all of them can be named together."""
         self._refuse(reason, place)
+        for layer in node.layers:
+            self.network.remove(layer)
         inputs, outputs = [], []
         for position in range(node.input_count):
             with suppress(UnsupportedError):
