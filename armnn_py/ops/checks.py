@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
 from armnn_py.errors import MalformedModelError, UnsupportedError, require
 from armnn_py.graph import Shape, TensorInfo
 
@@ -55,11 +57,22 @@ def check_pairs(pairs: Sequence[Sequence[int]], count: int, role: str) -> None:
 
 
 def check_sizes(sizes: Sequence[int]) -> None:
-    require(min(sizes, default=0) >= 0, f"shape {list(sizes)} has a negative size")
+    for size in sizes:
+        check_count(size, "a size")
+
+
+def check_count(value: int, role: str) -> None:
+    require(_is_integer(value) and value >= 0, f"{role} is {value}; expected a whole number, at least 0")
+
+
+def _is_integer(value: object) -> bool:
+    """A number read from a tensor has that tensor's type, whatever the attribute should be."""
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 
 def normalized_axis(axis: int, rank: int) -> int:
-    require(-rank <= axis < rank, f"axis {axis} is outside a tensor of rank {rank}")
+    if not (_is_integer(axis) and -rank <= axis < rank):
+        raise MalformedModelError(f"axis {axis} is not one of a tensor of rank {rank}")
     return axis % rank
 
 

@@ -56,6 +56,7 @@ class Deferred(Op):
 def attribute(name: str, rank: int, values: Array) -> Any:
     if rank == 0:
         require(values.size == 1, f"{name} has shape {list(values.shape)}; expected one value")
+        require(values.dtype.kind != "c", f"{name} is {values.dtype}; expected a real number")
         return values.item()
     require(values.dtype.kind in "iu", f"{name} is {values.dtype}; expected integers")
     if rank == 1:

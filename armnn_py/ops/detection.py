@@ -9,7 +9,7 @@ import numpy as np
 
 from armnn_py.errors import require
 from armnn_py.graph import Array, Op, TensorInfo
-from armnn_py.ops.checks import check_kind, check_rank, check_real
+from armnn_py.ops.checks import check_count, check_kind, check_rank, check_real
 
 
 class DetectionPostProcess(Op):
@@ -94,6 +94,6 @@ class NonMaxSuppression(Op):
             [info.size for info in settings] == [1] * (2 + self.soft),
             f"settings are {', '.join(map(str, settings))}; expected {2 + self.soft} scalars",
         )
-        require(self.limit >= 0, f"the limit is {self.limit}; expected at least 0")
+        check_count(self.limit, "the limit")
         kept = (self.limit,)
         return [TensorInfo(kept, np.int32), *[TensorInfo(kept)] * self.soft, TensorInfo((), np.int32)]

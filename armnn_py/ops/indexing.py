@@ -10,6 +10,7 @@ from armnn_py.errors import require
 from armnn_py.graph import UNKNOWN_SHAPE, Op, Shape, TensorInfo
 from armnn_py.ops.checks import (
     check_choice,
+    check_count,
     check_indices,
     check_kind,
     check_rank,
@@ -177,7 +178,7 @@ class SegmentReduce(Op):
         require(data.shape[: ids.rank] == ids.shape, f"segment ids {ids} do not match the rows of {data}")
         if self.count is None:
             return data.with_shape(UNKNOWN_SHAPE)
-        check_sizes([self.count])
+        check_count(self.count, "the number of segments")
         return data.with_shape((self.count, *data.shape[ids.rank :]))
 
 

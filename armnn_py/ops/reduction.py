@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from armnn_py.errors import require
+from armnn_py.errors import UnsupportedError, require
 from armnn_py.graph import Op, TensorInfo
-from armnn_py.ops.checks import check_choice, check_kind, check_real, check_rows, normalized_axis
+from armnn_py.ops.checks import check_choice, check_count, check_kind, check_real, check_rows, normalized_axis
 
 
 class Reduce(Op):
@@ -50,14 +50,17 @@ class ArgMinMax(Op):
 
 
 class Softmax(Op):
-    """exp(beta * x), normalized along the last axis."""
+    """exp(beta * x), normalized along the last axis. The output has `dtype`, or else the input's."""
 
     beta: float = 1.0
+    dtype: str | None = None
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
         check_rows(inputs[0])
         require(0 <= self.beta < math.inf, f"beta is {self.beta}; expected a finite number, at least 0")
-        return inputs[0]
+        if inputs[0].is_quantized and inputs[0].dtype.itemsize > 2:
+            raise UnsupportedError(f"input is {inputs[0]}; expected a float, or 8 or 16 bits")
+        return TensorInfo(inputs[0].shape, self.dtype) if self.dtype else inputs[0]
 
     def check_outputs(self, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo]) -> None:
         check_real(outputs[0], "output")
@@ -98,6 +101,7 @@ class TopK(Op):
         (data,) = inputs
         check_kind(data, "fiu")
         check_choice(self.dtype, ("int16", "int32", "int64"), "index type")
-        require(data.rank and 0 <= self.k <= data.shape[-1], f"cannot take the {self.k} greatest of {data}")
+        check_count(self.k, "k")
+        require(data.rank and self.k <= data.shape[-1], f"cannot take the {self.k} greatest of {data}")
         shape = (*data.shape[:-1], self.k)
         return data.with_shape(shape), TensorInfo(shape, self.dtype)

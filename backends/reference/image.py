@@ -21,10 +21,13 @@ def pooling(op: ops.Pooling2d, output: TensorInfo, x: Tensor) -> Array:
     windows = op.windows(x.info)
 
     def pool(combine: np.ufunc, image: Array, initial: float = 0) -> Array:
-        pooled = np.full((len(image), *output.shape[1:3], image.shape[3]), initial, image.dtype)
-        for tap in taps(windows):
-            combine(pooled[tap.outputs], image[tap.inputs], out=pooled[tap.outputs])
-        return pooled
+        """Down the rows, then across the columns."""
+        for window in windows:
+            pooled = np.full((len(image), window.outputs, *image.shape[2:]), initial, image.dtype)
+            for tap in taps([window]):
+                combine(pooled[tap.outputs], image[tap.inputs], out=pooled[tap.outputs])
+            image = pooled.swapaxes(1, 2)
+        return image
 
     counts = pool(np.add, np.ones((1, *x.data.shape[1:3], 1), np.float32))
     area = np.float32(math.prod(op.size))

@@ -14,11 +14,15 @@ REDUCTIONS = {
     "REDUCE_PROD": "Prod",
     "SUM": "Sum",
 }
+ON_BOOLEANS = {"Max": "Any", "Sum": "Any", "Min": "All", "Prod": "All"}
 
 
 @lowers(*REDUCTIONS)
 def reduce(node: Node) -> None:
-    node.emit(ops.Reduce(REDUCTIONS[node.name], node.vector(1), node.options["keep_dims"]))
+    operation = REDUCTIONS[node.name]
+    if node.info(0).dtype == bool:
+        operation = ON_BOOLEANS.get(operation, operation)
+    node.emit(ops.Reduce(operation, node.vector(1), node.options["keep_dims"]))
 
 
 @lowers("ARG_MAX", "ARG_MIN")
@@ -38,7 +42,8 @@ def top_k(node: Node) -> None:
 
 @lowers("SOFTMAX")
 def softmax(node: Node) -> None:
-    node.emit(ops.Softmax(node.options["beta"]))
+    widens = node.info(0).dtype.itemsize == 1 and node.output_dtype == "int16"
+    node.emit(ops.Softmax(node.options["beta"], "int16" if widens else None))
 
 
 @lowers("LOG_SOFTMAX")
