@@ -9,6 +9,8 @@ from tests.support import missing
 FLOAT_DISTANCE = 1e-4
 DYNAMIC_RANGE_DISTANCE = 0.03
 """Rounding a row of activations to 8 bits moves a result by about 0.5% of its RMS before any clamp."""
+SAME_ROUNDING_DISTANCE = 1e-3
+"""CpuRef rounds rows as LiteRT's default kernels do, but a value near a tie may go either way."""
 EXACT_ON_X86 = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
 WITHOUT_REFERENCE = ("Convolution2DTransposeBias", "LOCAL_RESPONSE_NORMALIZATION")
 """LiteRT has no reference kernel for the first; that of the second leaves out each window's last channel."""
@@ -56,8 +58,7 @@ def assert_matches_litert(case, type_name):
         case.model, case.inputs, "AUTO" if case.name in WITHOUT_REFERENCE else "BUILTIN_REF"
     )
     if type_name == "dynamic":
-        assert_close(found, _float_result(case))
-        assert_close(found, expected, DYNAMIC_RANGE_DISTANCE)
+        assert_close(found, run_litert(case.model, case.inputs, "AUTO"), SAME_ROUNDING_DISTANCE)
         return
     for index, (ours, theirs, info) in enumerate(zip(found, expected, case.outputs, strict=True)):
         if not info.is_quantized:

@@ -18,8 +18,8 @@ from armnn_py.parsers.writer import write
 QUANTIZED = ("uint8", "int8", "16x8")
 REAL = ("float32", *QUANTIZED)
 NUMBERS = (*REAL, "int32", "int64")
-EVERY = (*NUMBERS, "bool")
-DTYPES = {"16x8": "int16", "dynamic": "float32"}
+EVERY = (*NUMBERS, "bool", "float16")
+DTYPES = {"16x8": "int16", "dynamic": "float32", "plain-uint8": "uint8", "plain-int8": "int8"}
 """Types are named for their activations, except these; `dynamic` has int8 weights."""
 
 SAME, FITTED = "same", "fitted"
@@ -137,7 +137,7 @@ class Draw:
     def encoding(self, low, high, dtype=None):
         """A quantized scalar's info that covers roughly this range."""
         dtype = np.dtype(dtype or self.dtype)
-        low, high = np.array([min(low, 0), max(high, 1e-3)]) * self.rng.uniform(0.9, 1.2, 2)
+        low, high = np.array([min(low, 0), max(high, 0.25)]) * self.rng.uniform(0.9, 1.2, 2)
         if dtype == np.int16:
             return TensorInfo((), dtype, Quantization(max(-low, high) / 32767))
         scale = (high - low) / 255

@@ -6,7 +6,9 @@ from armnn_py.graph import Quantization, TensorInfo
 from tests.operators.drawing import EVERY, FITTED, NUMBERS, QUANTIZED, REAL, Case, draws, given
 
 POSITIVE = {"low": 0.2, "high": 3}
-INTEGERS = ("int32", "int16", "uint32", "uint16")
+COMPARABLE = ("float32", "float16", "uint8", "int8", "int32", "int64")
+"""LiteRT compares 16-bit values after a rescaling that makes neighbours equal."""
+INTEGERS = ("int32", "int16", "uint32", "uint16", "plain-int8", "plain-uint8")
 
 
 def pair(d, first=None, second=None, same=False):
@@ -28,12 +30,12 @@ def fixed(d, low, high):
     return TensorInfo((), d.dtype, Quantization(scale, np.iinfo(d.dtype).min + min(255, round(-low / scale))))
 
 
-@draws("RELU RELU6 LEAKY_RELU", *REAL)
-@draws("RELU_0_TO_1 RELU_N1_TO_1 HARD_SWISH GELU", "float32", "uint8", "int8")
+@draws("RELU RELU6 LEAKY_RELU GELU", *REAL)
+@draws("RELU_0_TO_1 RELU_N1_TO_1 HARD_SWISH", "float32", "uint8", "int8")
 @draws("ELU", "float32", "int8")
 @draws("EXP", "float32", "int8", "16x8")
 @draws("ABS", "float32", "int8", "16x8", "int32")
-@draws("NEG", "float32", "int32", "int64")
+@draws("NEG", "float32", "int8", "16x8", "int32", "int64")
 @draws("SIGN", "float32", "int32")
 @draws("CEIL COS FLOOR SIN SQUARE", "float32")
 @draws("LOGICAL_NOT", "bool")
@@ -68,8 +70,8 @@ def divide(d):
     return Case(pair(d, second=POSITIVE), d.activation(), [FITTED])
 
 
-@draws("FLOOR_DIV", "float32", "int32", "int16")
-@draws("FLOOR_MOD", "float32", "int32", "int64", "int16")
+@draws("FLOOR_DIV", "float32", "int32", "int16", "plain-int8")
+@draws("FLOOR_MOD", "float32", "int32", "int64", "int16", "plain-int8")
 def floor_divide(d):
     return Case(pair(d, second=d.choice(POSITIVE, {"low": -3, "high": -0.2})))
 
@@ -105,8 +107,8 @@ def of_equal_shapes(d):
     return Case([d.data(shape) for _ in range(d.integer(2, 4) if d.name == "ADD_N" else 2)])
 
 
-@draws("EQUAL NOT_EQUAL", "float32", "uint8", "int8", "int32", "int64", "bool")
-@draws("GREATER GREATER_EQUAL LESS LESS_EQUAL", "float32", "uint8", "int8", "int32", "int64")
+@draws("EQUAL NOT_EQUAL", *COMPARABLE, "bool")
+@draws("GREATER GREATER_EQUAL LESS LESS_EQUAL", *COMPARABLE)
 def comparison(d):
     narrow = {"low": -0.5, "high": 0.5}
     return Case(pair(d, narrow, narrow, same=True), outputs=["bool"])
@@ -123,7 +125,7 @@ def select(d):
     return Case([given(d.rng.random(shapes[0]) < 0.5, "bool"), a, d.data(shapes[2], like=a)])
 
 
-@draws("CAST", *EVERY, "float16", "complex64")
+@draws("CAST", *EVERY, "complex64")
 def cast(d):
     target = d.choice("float32", "int32", "int64", "int16", "uint8", "int8", "bool")
     return Case([d.data(d.shape(), 0 if target == "uint8" else -20, 20, dtype=d.dtype)], outputs=[target])

@@ -29,7 +29,7 @@ def gather_nd(d):
     return Case([d.data(shape), coordinates(d, d.shape(0, 2), shape[: d.integer(1, len(shape))])])
 
 
-@draws("EMBEDDING_LOOKUP", "float32", "int8", "dynamic")
+@draws("EMBEDDING_LOOKUP", *NUMBERS, "dynamic")
 def embedding_lookup(d):
     shape = d.shape(2, 3)
     table = weights(d, shape) if d.type == "dynamic" else d.stored(d.data(shape))
@@ -37,7 +37,7 @@ def embedding_lookup(d):
     return Case([d.indices([d.length()], shape[0], "int32"), table], outputs=[output])
 
 
-@draws("SCATTER_ND", *PLAIN, "bool")
+@draws("SCATTER_ND", *PLAIN, "plain-uint8", "plain-int8", "bool")
 def scatter_nd(d):
     shape, leading = d.shape(), d.shape(1, 2)
     depth = d.integer(1, len(shape))
@@ -54,7 +54,7 @@ def sparse_to_dense(d):
     return Case([indices, d.parameter(shape), values, default], outputs=[default.info])
 
 
-@draws("DYNAMIC_UPDATE_SLICE", *PLAIN, "int8", "bool")
+@draws("DYNAMIC_UPDATE_SLICE", *EVERY)
 def dynamic_update_slice(d):
     x = d.data(d.shape())
     update = d.data([d.integer(1, size) for size in x.shape], like=x)
@@ -69,7 +69,7 @@ def reverse_sequence(d):
     return Case([d.data(shape), lengths], {"seq_dim": steps, "batch_dim": batch})
 
 
-@draws("ONE_HOT", *PLAIN, "bool")
+@draws("ONE_HOT", *PLAIN, "uint8", "int8", "bool")
 def one_hot(d):
     shape, depth, on = d.shape(0, 3), d.length(), d.data([], 1, 2)
     operands = [d.indices(shape, depth + 2), d.parameter(depth), on, d.data([])]
@@ -122,7 +122,7 @@ def matrix_set_diag(d):
     return Case([x, d.data([*x.shape[:-2], min(x.shape[-2:])], like=x)])
 
 
-@draws("FILL", *PLAIN, "int8", "16x8", "bool")
+@draws("FILL", *EVERY)
 def fill(d):
     value = d.data([])
     return Case([d.parameter(d.shape(), d.choice("int32", "int64")), value], outputs=[value.info])

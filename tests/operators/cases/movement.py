@@ -26,14 +26,14 @@ def expand_dims(d):
     return Case([d.data(shape), d.parameter(d.axis(len(shape) + 1))])
 
 
-@draws("PAD PADV2", *NUMBERS)
+@draws("PAD PADV2", *EVERY)
 def pad(d):
     x = d.data(d.shape(1, 5))
     padding = d.parameter(d.rng.integers(0, 3, (len(x.shape), 2)), d.choice("int32", "int64"))
     return Case([x, padding, *[d.stored(d.data([], like=x))] * (d.name == "PADV2")])
 
 
-@draws("MIRROR_PAD", *NUMBERS)
+@draws("MIRROR_PAD", *EVERY)
 def mirror_pad(d):
     shape, mode = d.shape(), d.choice("REFLECT", "SYMMETRIC")
     padding = [d.integers(2, 0, min(3, size - (mode == "REFLECT"))) for size in shape]
@@ -124,7 +124,7 @@ def reverse(d):
     return Case([d.data(shape), d.parameter(range(first, d.integer(first + 1, len(shape))))])
 
 
-@draws("TILE", "float32", "uint8", "int8", "int32", "int64", "bool")
+@draws("TILE", *EVERY)
 def tile(d):
     shape = d.shape()
     return Case([d.data(shape), d.parameter(d.integers(len(shape), 1, 3), d.choice("int32", "int64"))])
@@ -143,7 +143,7 @@ def depth_and_space(d):
     return Case([d.data(list(map(math.prod, zip(d.image(), factors, strict=True))))], {"block_size": block})
 
 
-@draws("SPACE_TO_BATCH_ND", *NUMBERS)
+@draws("SPACE_TO_BATCH_ND", *EVERY)
 def space_to_batch(d):
     blocks = d.integers(d.integer(1, 2), 1, 3)
     sizes, befores = [d.length() for _ in blocks], d.integers(len(blocks), 0, d.choice(0, 2))
@@ -151,7 +151,7 @@ def space_to_batch(d):
     return Case([d.data([d.integer(1, 2), *sizes, d.length()]), d.parameter(blocks), d.parameter(padding)])
 
 
-@draws("BATCH_TO_SPACE_ND", *NUMBERS)
+@draws("BATCH_TO_SPACE_ND", *EVERY)
 def batch_to_space(d):
     blocks = d.integers(d.integer(1, 2), 1, 3)
     shape = [math.prod(blocks) * d.integer(1, 2), *(d.length(3) for _ in blocks), d.length()]

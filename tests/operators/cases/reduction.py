@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from armnn_py.graph import Quantization, TensorInfo
 from tests.operators.cases.elementwise import fixed
 from tests.operators.drawing import FITTED, NUMBERS, REAL, SAME, Case, draws, given
 
 
-@draws("MEAN SUM REDUCE_MAX REDUCE_MIN", *NUMBERS)
+@draws("MEAN SUM", *NUMBERS)
+@draws("REDUCE_MAX REDUCE_MIN", *NUMBERS, "bool")
 @draws("REDUCE_PROD", "float32", "int8", "16x8", "int32", "int64")
 @draws("REDUCE_ALL REDUCE_ANY", "bool")
 def reduce(d):
@@ -43,7 +45,9 @@ def top_k(d):
 
 @draws("SOFTMAX", *REAL)
 def softmax(d):
-    return Case([d.data(d.shape())], {"beta": d.choice(1.0, 1.0, 0.5, 2.5)}, [fixed(d, 0, 1)])
+    wide = TensorInfo((), np.int16, Quantization(2**-16, -(2**15)))
+    output = wide if d.type == "int8" and d.defers else fixed(d, 0, 1)
+    return Case([d.data(d.shape())], {"beta": d.choice(1.0, 1.0, 0.5, 2.5)}, [output])
 
 
 @draws("LOG_SOFTMAX", "float32", "uint8", "int8")
