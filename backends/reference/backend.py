@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-
-import numpy as np
+from typing import NamedTuple
 
 from armnn_py.backends.interface import Backend, LoadContext, Program, Segment, Session, Timing
 from armnn_py.backends.reference.evaluation import defines, evaluate
 from armnn_py.errors import located
-from armnn_py.graph import Array, Layer, OutputSlot, Tensor
+from armnn_py.graph import Array, Layer, OutputSlot, Tensor, TensorInfo
 from armnn_py.ops import Deferred
 from armnn_py.ops.control import ControlFlow
 
@@ -27,6 +26,14 @@ class ReferenceBackend(Backend):
         return ReferenceProgram(segment)
 
 
+class _Step(NamedTuple):
+    layer: Layer
+    sources: list[tuple[OutputSlot, TensorInfo]]
+    output_infos: list[TensorInfo]
+    spent: list[OutputSlot]
+    """The tensors that nothing reads after this step."""
+
+
 class ReferenceProgram(Program, Session):
     """It keeps nothing between calls, so it is its own session."""
 
@@ -36,28 +43,33 @@ class ReferenceProgram(Program, Session):
         self._constants = {slot: slot.value for slot in last_readers if slot.value is not None}
         for slot in segment.outputs:
             last_readers.pop(slot, None)
-        self._last_readers = last_readers
+        self._steps = [
+            _Step(
+                layer,
+                [(slot, slot.info) for slot in layer.sources],
+                layer.output_infos,
+                [slot for slot in dict.fromkeys(layer.sources) if last_readers.get(slot) is layer],
+            )
+            for layer in segment.layers
+        ]
 
     def new_session(self) -> Session:
         return self
 
     def run(self, inputs: Sequence[Array], timings: list[Timing] | None = None) -> list[Array]:
-        # NumPy's order of summation follows the memory layout, which must not change a result.
-        plain = (np.require(array, requirements=("C", "A")) for array in inputs)
-        values: dict[OutputSlot, Array] = self._constants | dict(
-            zip(self._segment.inputs, plain, strict=True)
-        )
-        for layer in self._segment.layers:
+        values: dict[OutputSlot, Array] = self._constants.copy()
+        for slot, array in zip(self._segment.inputs, inputs, strict=True):
+            # NumPy's order of summation follows the memory layout, which must not change a result.
+            values[slot] = array if array.flags.c_contiguous and array.flags.aligned else array.copy()
+        for layer, sources, output_infos, spent in self._steps:
             start = time.perf_counter()
-            sources = layer.sources
             with located(layer):
                 results = evaluate(
-                    layer.op, [Tensor(values[slot], slot.info) for slot in sources], layer.output_infos
+                    layer.op, [Tensor(values[slot], info) for slot, info in sources], output_infos
                 )
             values.update(zip(layer.output_slots, results, strict=True))
-            for slot in sources:
-                if self._last_readers.get(slot) is layer:
-                    values.pop(slot, None)
+            for slot in spent:
+                del values[slot]
             if timings is not None:
                 timings.append(Timing(layer, "numpy", time.perf_counter() - start))
         # A result may be a view of an input, a constant or another result.

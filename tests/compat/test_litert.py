@@ -13,6 +13,7 @@ from tests.runtime import models
 from tests.runtime.models import floats
 
 
+@pytest.mark.filterwarnings("ignore:.*Delegate.__del__")  # LiteRT's own, after a failed load
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_a_script_sees_the_same_as_under_litert(script):
     assert_alike(script(ours), script(theirs))
