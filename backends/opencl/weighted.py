@@ -148,16 +148,19 @@ def _product(op: ops.Weighted, layer: Layer, window: Macros, groups: int) -> Lau
         and not (window["PAD_TOP"] or window["PAD_LEFT"])
         and (window["HEIGHT"], window["WIDTH"]) == (window["OUT_HEIGHT"], window["OUT_WIDTH"])
     )
-    uploads = []
     if weights.info.quantization and data.is_quantized:
-        shift = _signed_shift(weights.info)
-        zeros = (weights.info.quantization.zero_points - shift).astype(np.int32)
-        signed = lambda: in_quads((weights.data.astype(np.int16) - shift).astype(np.int8)).swapaxes(2, 3)
-        uploads = [operands.upload(signed, "weights")]
+        zeros = weights.info.quantization.zero_points - _signed_shift(weights.info)
+        zeros = operands.by_quads(zeros.astype(np.int32), groups).ravel()
+
+        def signed_bytes() -> Array:
+            """Padded before the zero points go back on, so that the padding stands for 0."""
+            return np.asarray(in_quads(operands.centered_weights()) + zeros, np.int8).swapaxes(2, 3)
+
+        uploads = [operands.upload(signed_bytes, "weights")]
         uploads += operands.channel_uploads(groups, data.zero_point - _signed_shift(data))
-        geometry |= {"HAS_WEIGHT_ZEROS": bool(zeros.any()), "SIGN_FLIP": _signed_shift(data)}
         if zeros.any():
-            uploads.append(operands.upload(lambda: operands.by_quads(zeros, groups), "zeros"))
+            uploads.append(operands.upload(lambda: zeros, "zeros"))
+        geometry |= {"HAS_WEIGHT_ZEROS": bool(zeros.any()), "SIGN_FLIP": _signed_shift(data)}
     else:
         uploads = [operands.upload(lambda: in_quads(operands.centered_weights()), "weights")]
         uploads += operands.channel_uploads(groups)
