@@ -83,7 +83,7 @@ class Sequential(Recurrent):
 
 
 class Rnn(Sequential):
-    """state = function(input_weights . input + recurrent_weights . state + bias), which is also the output."""
+    """output = state = function(input_weights . input + recurrent_weights . state + bias)."""
 
     roles = ("input", "state", "input_weights", "recurrent_weights", "bias")
     optional_roles = ("aux_input", "aux_weights")

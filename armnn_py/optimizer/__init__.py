@@ -8,6 +8,7 @@ from armnn_py.graph import Network, OptimizedGraph, OptimizerOptions
 from armnn_py.optimizer.assignment import assign_backends
 from armnn_py.optimizer.folding import fold_constants, remove_dead_layers
 from armnn_py.optimizer.passes import apply_rewrites
+from armnn_py.optimizer.unrolling import unroll_control_flow
 
 __all__ = ["optimize", "optimize_with"]
 
@@ -34,6 +35,7 @@ def optimize_with(network: Network, options: OptimizerOptions) -> OptimizedGraph
     graph = OptimizedGraph(source, options)
     fold_constants(graph, fixed_shapes=True)
     if options.rewrite:
+        unroll_control_flow(graph)
         apply_rewrites(graph)
     assign_backends(graph)
     return graph

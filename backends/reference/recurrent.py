@@ -12,26 +12,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from armnn_py.backends.reference.evaluation import defines, evaluate
-from armnn_py.backends.reference.weighted import finish, operands
+from armnn_py.backends.reference.weighted import finish, round_rows
 from armnn_py.graph import Array, Quantization, Tensor, TensorInfo
 from armnn_py.ops.recurrent import Lstm, Recurrent, Rnn, Sequential, Svdf
 
 Operands = dict[str, Tensor]
 
 
-def round_rows(rows: Array, asymmetric: bool) -> Array:
-    """Each row moved to the nearest of 8-bit steps that span its values, and zero."""
-    low, high = rows.min(-1, keepdims=True, initial=0), rows.max(-1, keepdims=True, initial=0)
-    step = (high - low) / 255 if asymmetric else np.maximum(high, -low) / 127
-    step[step == 0] = 1
-    lowest = np.rint(low / step) if asymmetric else -127
-    return np.asarray(np.clip(np.rint(rows / step), lowest, lowest + 255) * step)
-
-
 def _product(op: Recurrent, rows: Array, weights: Tensor) -> Array:
     return np.asarray(
         (round_rows(rows, op.asymmetric) if weights.info.is_quantized else rows) @ weights.real().T
     )
+
+
+def _exact_product(x: Tensor, weights: Tensor) -> Array:
+    return np.asarray(_factor(x) @ _factor(weights).T)
+
+
+def _factor(x: Tensor) -> Array:
+    """Integers less their zero point, in float64, where their sums are exact."""
+    return x.info.centered(x.data, np.float64)
 
 
 def _activate(op: Recurrent, x: Array) -> Array:
@@ -64,16 +64,17 @@ def rnn(op: Rnn, output: TensorInfo, *inputs: Tensor) -> Sequence[Array]:
 @defines(Svdf)
 def svdf(op: Svdf, output: TensorInfo, *inputs: Tensor) -> Sequence[Array]:
     x, state, feature_weights, time_weights, *bias = inputs
-    if x.info.is_float:
+    is_float = x.info.is_float
+    if is_float:
         features = _product(op, x.data, feature_weights)
     else:
-        rows, matrix = operands(x, feature_weights)
-        features = finish(rows @ matrix.T, state.info, x, feature_weights)
+        features = finish(_exact_product(x, feature_weights), state.info, x, feature_weights)
     memory = state.data.reshape(len(features), *time_weights.data.shape)
     latest = Tensor(np.concatenate([memory[..., 1:], features[..., None]], -1), state.info)
-    sums = np.multiply(*operands(latest, time_weights)).sum(-1).reshape(*output.shape, op.rank).sum(-1)
+    products = latest.data * time_weights.real() if is_float else _factor(latest) * _factor(time_weights)
+    sums = products.sum(-1).reshape(*output.shape, op.rank).sum(-1)
     result = finish(sums, output, latest, time_weights, *bias)
-    return _activate(op, result) if x.info.is_float else result, latest.data.reshape(state.data.shape)
+    return _activate(op, result) if is_float else result, latest.data.reshape(state.data.shape)
 
 
 def rational_tanh(x: Array) -> Array:
@@ -214,8 +215,9 @@ class _IntegerCell(_Cell):
         if "projection_weights" not in self.given:
             return stored.data
         info, weights = self.given["state"].info, self.given["projection_weights"]
-        rows, matrix = operands(stored, weights)
-        state = finish(rows @ matrix.T, info, stored, weights, self.given.get("projection_bias"))
+        state = finish(
+            _exact_product(stored, weights), info, stored, weights, self.given.get("projection_bias")
+        )
         return _clipped(state, stored_clip(self.op.projection_clip, info))
 
 
@@ -230,10 +232,8 @@ def _clipped(x: Array, limit: float) -> Array:
 
 def _real_product(x: Tensor, weights: Tensor, bias: Array | int = 0) -> Array:
     """float32(exact sum) * (s_in * s_w)."""
-    rows, matrix = operands(x, weights)
-    return np.asarray(
-        (rows @ matrix.T + bias).astype(np.float32) * (np.float32(x.info.scale) * _scales(weights))
-    )
+    sums = (_exact_product(x, weights) + bias).astype(np.float32)
+    return np.asarray(sums * (np.float32(x.info.scale) * _scales(weights)))
 
 
 def _scales(weights: Tensor) -> Array:

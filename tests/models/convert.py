@@ -38,16 +38,20 @@ def application(build, height, width):
     return model
 
 
-def transformer():
+def transformer(normalization):
+    """LiteRT cannot run LayerNormalization in 16x8 form, but can run RMSNormalization."""
     tokens = keras.Input((48, 64))
-    normal = layers.LayerNormalization()(tokens)
+    normal = normalization()(tokens)
     attended = tokens + layers.MultiHeadAttention(4, 16)(normal, normal)
-    wide = layers.Dense(256, "gelu", bias_initializer="random_normal")(layers.LayerNormalization()(attended))
+    wide = layers.Dense(256, "gelu", bias_initializer="random_normal")(normalization()(attended))
     return keras.Model(tokens, attended + layers.Dense(64)(wide))
 
 
-def recurrent(layer):
-    return keras.Sequential([keras.Input((12, 24)), layer(48, return_sequences=True), layers.Dense(32)])
+def recurrent(layer, unroll=False):
+    """TensorFlow's calibrator crashes on loops, so only unrolled layers have int8 and 16x8 forms."""
+    return keras.Sequential(
+        [keras.Input((12, 24)), layer(48, return_sequences=True, unroll=unroll), layers.Dense(32)]
+    )
 
 
 def dilated():
@@ -82,9 +86,12 @@ ARCHITECTURES = {
     "mobilenet_v3_small": lambda: application(applications.MobileNetV3Small, 127, 95),
     "resnet50_v2": lambda: application(applications.ResNet50V2, 113, 75),
     "xception": lambda: application(applications.Xception, 101, 119),
-    "transformer": transformer,
+    "transformer": lambda: transformer(layers.LayerNormalization),
+    "rms_transformer": lambda: transformer(layers.RMSNormalization),
     "gru": lambda: recurrent(layers.GRU),
     "lstm": lambda: recurrent(layers.LSTM),
+    "unrolled_gru": lambda: recurrent(layers.GRU, unroll=True),
+    "unrolled_lstm": lambda: recurrent(layers.LSTM, unroll=True),
     "dilated": dilated,
     "autoencoder": autoencoder,
 }
