@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from armnn_py.errors import UnsupportedError, require
+from armnn_py.errors import MalformedModelError, UnsupportedError, require
 from armnn_py.graph import Op, TensorInfo
 from armnn_py.ops.checks import broadcast_shape, check_choice, check_kind, check_real, check_same_type
 
@@ -69,10 +69,10 @@ class Clamping(Op):
             self.activation.infer(outputs[0])
             if self.activation.bounds is None:
                 raise UnsupportedError(f"{self.activation.function} needs a layer of its own")
-        require(
-            outputs[0].is_quantized == inputs[0].is_quantized and not outputs[0].is_per_channel,
-            f"output {outputs[0]!r} is not quantized in the way that input {inputs[0]!r} is",
-        )
+        if outputs[0].is_quantized != inputs[0].is_quantized or outputs[0].is_per_channel:
+            raise MalformedModelError(
+                f"output {outputs[0]!r} is not quantized in the way that input {inputs[0]!r} is"
+            )
 
 
 class ElementwiseUnary(Op):

@@ -89,48 +89,56 @@ class ReverseV2(Viewing):
         return [np.flip(x, self.axes) if self.axes else x]
 
 
-class Slice(Viewing):
-    """`size` elements from `begin` along each axis; a size of -1 takes the rest."""
-
-    begin: tuple[int, ...]
-    size: tuple[int, ...]
-
-    def ranges(self, shape: Shape) -> list[range]:
-        require(
-            len(self.begin) == len(self.size) == len(shape),
-            f"begin {list(self.begin)} and size {list(self.size)} do not have {len(shape)} axes",
-        )
-        return [
-            range(begin, whole if size == -1 else begin + size)
-            for begin, size, whole in zip(self.begin, self.size, shape, strict=True)
-        ]
-
-    def infer(self, *inputs: TensorInfo) -> TensorInfo:
-        return _cut_info(inputs[0], self.ranges(inputs[0].shape))
-
-    def views(self, x: Array) -> list[Array]:
-        return [_cut(x, self.ranges(x.shape))]
-
-
-class Crop(Viewing):
-    """Removes (before, after) elements along each axis between batch and channels."""
-
-    crops: tuple[tuple[int, int], ...]
+class _Cutting(Viewing):
+    """Keeps one block of its input."""
 
     @property
     def layer_type(self) -> str:
         return "Slice"
 
-    def ranges(self, shape: Shape) -> list[range]:
-        check_pairs(self.crops, len(shape) - 2, "crops")
-        pairs = zip(((0, 0), *self.crops, (0, 0)), shape, strict=True)
-        return [range(before, size - after) for (before, after), size in pairs]
+    def slices(self, shape: Shape) -> list[slice]:
+        raise NotImplementedError
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
-        return _cut_info(inputs[0], self.ranges(inputs[0].shape))
+        (data,) = inputs
+        slices = self.slices(data.shape)
+        for kept, size in zip(slices, data.shape, strict=True):
+            require(
+                0 <= kept.start <= kept.stop <= size,
+                f"elements {kept.start}:{kept.stop} are not within an axis of size {size}",
+            )
+        return data.with_shape(kept.stop - kept.start for kept in slices)
 
     def views(self, x: Array) -> list[Array]:
-        return [_cut(x, self.ranges(x.shape))]
+        return [_cut(x, self.slices(x.shape))]
+
+
+class Slice(_Cutting):
+    """`size` elements from `begin` along each axis; a size of -1 takes the rest."""
+
+    begin: tuple[int, ...]
+    size: tuple[int, ...]
+
+    def slices(self, shape: Shape) -> list[slice]:
+        require(
+            len(self.begin) == len(self.size) == len(shape),
+            f"begin {list(self.begin)} and size {list(self.size)} do not have {len(shape)} axes",
+        )
+        return [
+            slice(begin, whole if size == -1 else begin + size)
+            for begin, size, whole in zip(self.begin, self.size, shape, strict=True)
+        ]
+
+
+class Crop(_Cutting):
+    """Removes (before, after) elements along each axis between batch and channels."""
+
+    crops: tuple[tuple[int, int], ...]
+
+    def slices(self, shape: Shape) -> list[slice]:
+        check_pairs(self.crops, len(shape) - 2, "crops")
+        pairs = zip(((0, 0), *self.crops, (0, 0)), shape, strict=True)
+        return [slice(before, size - after) for (before, after), size in pairs]
 
 
 class StridedSlice(Viewing):
@@ -191,7 +199,7 @@ class StridedSlice(Viewing):
         return inputs[0].with_shape(self._resolve(inputs[0].shape)[1])
 
     def views(self, x: Array) -> list[Array]:
-        return [x[*self._resolve(x.shape)[0], ...]]
+        return [_cut(x, self._resolve(x.shape)[0])]
 
 
 class Splitter(Viewing):
@@ -242,35 +250,34 @@ class Unstack(Splitter):
         return [inputs[0].with_shape(shape)] * size
 
 
-class DepthToSpace(Viewing):
-    """Spreads the channels of each NHWC pixel over a square block of pixels."""
+class _SquareBlocks(Viewing):
+    """Trades an NHWC image's channels against square blocks of pixels."""
 
     block_size: int
+
+    def _traded(self, height: int, width: int, channels: int) -> Shape:
+        raise NotImplementedError
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
         (data,) = inputs
         check_rank(data, 4, "input")
-        batch, height, width, channels = data.shape
+        return data.with_shape((data.shape[0], *self._traded(*data.shape[1:])))
+
+
+class DepthToSpace(_SquareBlocks):
+    def _traded(self, height: int, width: int, channels: int) -> Shape:
         block = self.block_size
-        depth = _blocks(_blocks(channels, block), block)
-        return data.with_shape((batch, height * block, width * block, depth))
+        return height * block, width * block, _blocks(_blocks(channels, block), block)
 
     def views(self, x: Array) -> list[Array]:
         block = self.block_size
         return [x.reshape(*x.shape[:3], block, block, x.shape[3] // block**2).swapaxes(2, 3)]
 
 
-class SpaceToDepth(Viewing):
-    """Gathers each square block of NHWC pixels into the channels of one."""
-
-    block_size: int
-
-    def infer(self, *inputs: TensorInfo) -> TensorInfo:
-        (data,) = inputs
-        check_rank(data, 4, "input")
-        batch, height, width, channels = data.shape
+class SpaceToDepth(_SquareBlocks):
+    def _traded(self, height: int, width: int, channels: int) -> Shape:
         block = self.block_size
-        return data.with_shape((batch, _blocks(height, block), _blocks(width, block), channels * block**2))
+        return _blocks(height, block), _blocks(width, block), channels * block**2
 
     def views(self, x: Array) -> list[Array]:
         return [_blocked(x, (self.block_size,) * 2).swapaxes(2, 3)]
@@ -329,14 +336,5 @@ def _blocked(x: Array, block_shape: Shape) -> Array:
     return x.reshape(len(x), *_interleaved(counts, block_shape), x.shape[-1])
 
 
-def _cut_info(data: TensorInfo, ranges: Sequence[range]) -> TensorInfo:
-    for kept, size in zip(ranges, data.shape, strict=True):
-        require(
-            0 <= kept.start <= kept.stop <= size,
-            f"elements {kept.start}:{kept.stop} are not within an axis of size {size}",
-        )
-    return data.with_shape(map(len, ranges))
-
-
-def _cut(x: Array, ranges: Sequence[range]) -> Array:
-    return x[*(slice(kept.start, kept.stop) for kept in ranges), ...]
+def _cut(x: Array, slices: Sequence[slice]) -> Array:
+    return x[tuple(slices)] if slices else x

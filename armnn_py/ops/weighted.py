@@ -35,7 +35,8 @@ class Weighted(Clamping):
         data, weights, *bias = inputs
         check_real(data)
         check_rank(weights, weights_rank, "weights")
-        require(weights.size, f"weights {weights} are empty")
+        if not weights.size:
+            raise MalformedModelError(f"weights {weights} are empty")
         if not (weights.is_quantized or (weights.is_float and data.is_float)):
             raise UnsupportedError(f"weights {weights} cannot multiply input {data}")
         axis = weights.quantization.axis if weights.quantization else None

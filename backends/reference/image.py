@@ -59,9 +59,11 @@ def max_unpooling(op: ops.MaxUnpooling2d, output: TensorInfo, x: Tensor, places:
     """The windows are centred on the image as a group, and what falls outside it is dropped."""
     batch, row, column, channel = np.indices(x.data.shape)
     down, across = np.divmod(places.data.astype(np.int32), op.size[1])
-    overhangs = np.maximum((np.array(x.data.shape[1:3]) - 1) * np.subtract(op.strides, op.size), 0) // 2
-    row = row * op.strides[0] - overhangs[0] + down
-    column = column * op.strides[1] - overhangs[1] + across
+    top, left = (
+        max((count - 1) * (stride - size), 0) // 2
+        for count, stride, size in zip(x.data.shape[1:3], op.strides, op.size, strict=True)
+    )
+    row, column = row * op.strides[0] - top + down, column * op.strides[1] - left + across
     inside = (row >= 0) & (row < output.shape[1]) & (column >= 0) & (column < output.shape[2])
     image = zeros(output)
     image[batch[inside], row[inside], column[inside], channel[inside]] = x.data[inside]

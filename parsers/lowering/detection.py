@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from armnn_py import ops
+from armnn_py.graph import UNKNOWN_SHAPE, TensorInfo
 from armnn_py.parsers.lowering.node import Node, lowers
 
 
@@ -23,7 +24,7 @@ def detection_postprocess(node: Node) -> None:
         use_regular_nms=node.option("use_regular_nms", False),
         scales=(y, x, height, width),
     )
-    node.emit(op, kind="DetectionPostProcess", outputs=[None] * 4)
+    node.emit(op, kind="DetectionPostProcess", outputs=[TensorInfo(UNKNOWN_SHAPE)] * 4)
 
 
 @lowers("NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5")

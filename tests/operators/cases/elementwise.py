@@ -7,7 +7,7 @@ from tests.operators.drawing import EVERY, FITTED, NUMBERS, QUANTIZED, REAL, Cas
 
 POSITIVE = {"low": 0.2, "high": 3}
 COMPARABLE = ("float32", "float16", "uint8", "int8", "int32", "int64")
-"""LiteRT compares 16-bit values after a rescaling that makes neighbours equal."""
+"""LiteRT takes neighbours as equal where the scale is under 1 / 256, as it is for 16 bits."""
 INTEGERS = ("int32", "int16", "uint32", "uint16", "plain-int8", "plain-uint8")
 
 
@@ -110,7 +110,7 @@ def of_equal_shapes(d):
 @draws("EQUAL NOT_EQUAL", *COMPARABLE, "bool")
 @draws("GREATER GREATER_EQUAL LESS LESS_EQUAL", *COMPARABLE)
 def comparison(d):
-    narrow = {"low": -0.5, "high": 0.5}
+    narrow = {"low": -1, "high": 1}
     return Case(pair(d, narrow, narrow, same=True), outputs=["bool"])
 
 
