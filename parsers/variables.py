@@ -17,15 +17,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from armnn_py import limits
-from armnn_py.errors import MalformedModelError, UnsupportedError, located, require
+from armnn_py.errors import MalformedModelError, UnsupportedError, located
 from armnn_py.parsers import record
+from armnn_py.parsers.calls import CALLEES
 
-_CALLEES = {
-    "IF": ("then_subgraph_index", "else_subgraph_index"),
-    "WHILE": ("cond_subgraph_index", "body_subgraph_index"),
-    "CALL_ONCE": ("init_subgraph_index",),
-    "STABLEHLO_COMPOSITE": ("decomposition_subgraph_index",),
-}
+_TENSORS_PER_LAYER = 8
+"""Copying this many tensors counts as one layer against the limit, which real models stay far below."""
 
 _Handles = tuple[str | None, ...]
 """For each of some tensors, the variable that it is a handle to, if it is one."""
@@ -37,12 +34,12 @@ def state_name(subgraph: int, tensor: int) -> str:
 
 
 def thread_variables(model: record.Model, entry: int) -> record.Model:
-    """A copy of `model`, rewritten from subgraph `entry` down."""
+    """A copy of `model`, rewritten from subgraph `entry` down. `check_calls` must have passed."""
     tensors = (tensor for subgraph in model.subgraphs for tensor in subgraph.tensors)
     if not any(tensor.is_variable or tensor.type == "RESOURCE" for tensor in tensors):
         return model
     threader = _Threader(model)
-    threader.subgraphs[entry] = threader.rewritten(entry, (), ()).subgraph
+    threader.subgraphs[entry] = threader.rewritten(entry, ()).subgraph
     return replace(model, subgraphs=threader.subgraphs)
 
 
@@ -79,16 +76,12 @@ class _Threader:
         self._replaced: set[int] = set()
         self._work = 0
 
-    def rewritten(self, index: int, arguments: _Handles, callers: tuple[int, ...]) -> _Body:
-        count = len(self._originals)
-        require(0 <= index < count, f"subgraph {index} does not exist; the model has {count}")
-        require(index not in callers, f"subgraph {index} calls itself, through {[*callers, index]}")
-        limits.check("nesting", len(callers), f"subgraph {index}")
+    def rewritten(self, index: int, arguments: _Handles) -> _Body:
         if (index, arguments) in self._bodies:
             return self._bodies[index, arguments]
 
         original = self._originals[index]
-        self._count(len(original.operators) + len(original.tensors) // 8)
+        self._count(len(original.operators) + len(original.tensors) // _TENSORS_PER_LAYER)
         body = _Body(index, replace(original, tensors=list(original.tensors), operators=[]))
         body.handles = {i: name for i, name in zip(original.inputs, arguments, strict=False) if name}
         for i, tensor in enumerate(original.tensors):
@@ -98,11 +91,11 @@ class _Threader:
                 body.assigns = True
         for number, operator in enumerate(original.operators):
             with located(f"operator {number} of subgraph {index} ({operator.name})"):
-                body.subgraph.operators.append(self._operator(body, operator, (*callers, index)))
+                body.subgraph.operators.append(self._operator(body, operator))
         self._bodies[index, arguments] = body
         return body
 
-    def _operator(self, body: _Body, operator: record.Operator, callers: tuple[int, ...]) -> record.Operator:
+    def _operator(self, body: _Body, operator: record.Operator) -> record.Operator:
         inputs, outputs, tensors = operator.inputs, operator.outputs, body.subgraph.tensors
         match None if operator.is_custom else operator.name, inputs, outputs:
             case "VAR_HANDLE", [], [handle]:
@@ -121,15 +114,14 @@ class _Threader:
                     f"inputs {list(inputs)} and outputs {list(outputs)} do not fit it, "
                     "or hold no handle from VAR_HANDLE"
                 )
-            case name, _, _ if name in _CALLEES:
-                return self._call(body, operator, callers)
+            case name, _, _ if name in CALLEES:
+                return self._call(body, operator)
         return operator
 
-    def _call(self, body: _Body, operator: record.Operator, callers: tuple[int, ...]) -> record.Operator:
+    def _call(self, body: _Body, operator: record.Operator) -> record.Operator:
         arguments = body.named(operator.inputs[1:] if operator.name == "IF" else operator.inputs)
         callees = {
-            key: self.rewritten(operator.options.get(key, 0), arguments, callers)
-            for key in _CALLEES[operator.name]
+            key: self.rewritten(operator.options.get(key, 0), arguments) for key in CALLEES[operator.name]
         }
         variables = {
             name: callee.subgraph.tensors[i]
@@ -159,7 +151,7 @@ class _Threader:
         """Puts a form of `callee` that takes these variables in the model, and gives its index."""
         key = callee, tuple(variables), gives
         if key not in self._placed:
-            self._count(len(callee.subgraph.tensors) // 8)
+            self._count(len(callee.subgraph.tensors) // _TENSORS_PER_LAYER)
             subgraph = replace(callee.subgraph, tensors=list(callee.subgraph.tensors))
             form = replace(callee, subgraph=subgraph, variables=dict(callee.variables))
             carried = [form.variable(name, like) for name, like in variables.items()]
