@@ -12,6 +12,8 @@ from armnn_py.parsers import schema
 from armnn_py.parsers.schema import Field, Tree
 
 _NUMBERS = {code: struct.Struct(f"<{code}") for code in schema.NUMBER_CODES.values()}
+_UNUSED = {("QuantizationParameters", "min"), ("QuantizationParameters", "max")}
+"""Calibration ranges, which nothing reads, are a quarter of the vectors in a quantized model."""
 _MAX_REUSE = 8
 """Offsets may share a target, so a small file can describe a vast tree. This bounds the ratio."""
 
@@ -67,7 +69,9 @@ class _Decoder:
         places = self.numbers("H", position + 4, size // 2 - 2)
         fields = schema.fields(name)
         present = [
-            (field, places[field.slot]) for field in fields if any(places[field.slot : field.slot + 1])
+            (field, places[field.slot])
+            for field in fields
+            if any(places[field.slot : field.slot + 1]) and (name, field.name) not in _UNUSED
         ]
         codes, names, end = "<", [], 0
         for field, place in sorted(present, key=lambda pair: pair[1]):

@@ -19,9 +19,14 @@ from armnn_py.parsers import schema
 from armnn_py.parsers.schema import Field, Tree
 
 _TOKEN = re.compile(
-    r"""[\d\s,]+ | //.*?$ | /\*.*?(?:\*/|\Z) | (?P<brace> [{}] )
-    | (?: (?P<string> "(?:[^"\\]|\\.)*+"? | '(?:[^'\\]|\\.)*+'? ) | (?<![\w.]) (?P<word> [+-]? [A-Za-z_]\w* ) )
-      (?= (?P<colon> \s*: )? )""",
+    r"""
+      [\d\s,]+                                            # weights, passed over in one step
+    | //.*?$ | /\*.*?(?:\*/|\Z)                           # comments
+    | (?P<brace> [{}] )
+    | (?: "(?:[^"\\]|\\.)*+"? | '(?:[^'\\]|\\.)*+'?       # strings
+        | (?<![\w.]) (?P<word> [+-]? [A-Za-z_]\w* ) )     # bare words, but not the tail of 1e5 or 0xff
+      (?= (?P<colon> \s*: )? )
+    """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _LITERALS = {"true": "true", "false": "false", "null": "null"} | {

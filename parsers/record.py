@@ -167,18 +167,19 @@ class Model:
             for index, operator in enumerate(subgraph.operators):
                 optional = [i for i in (*operator.inputs, *operator.intermediates) if i != ABSENT]
                 _check_indices((*optional, *operator.outputs), valid, f"subgraph {number}, operator {index}")
+        edges = [(set(subgraph.inputs), set(subgraph.outputs)) for subgraph in self.subgraphs]
         for signature in self.signatures:
             place = f"signature {signature.key!r}"
             require(
                 0 <= signature.subgraph < len(self.subgraphs),
                 f"{place} names subgraph {signature.subgraph}; the model has {len(self.subgraphs)}",
             )
-            subgraph = self.subgraphs[signature.subgraph]
-            for role, named, edges in (
-                ("input", signature.inputs, subgraph.inputs),
-                ("output", signature.outputs, subgraph.outputs),
+            inputs, outputs = edges[signature.subgraph]
+            for role, named, known in (
+                ("input", signature.inputs, inputs),
+                ("output", signature.outputs, outputs),
             ):
-                if strays := set(named.values()) - set(edges):
+                if strays := set(named.values()) - known:
                     raise MalformedModelError(f"{place}: tensor {min(strays)} is no {role} of its subgraph")
 
 

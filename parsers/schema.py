@@ -148,7 +148,8 @@ def options_tables() -> dict[str, str]:
 def opcode(code: Tree) -> int:
     """An OperatorCode's number. Old files set only the deprecated byte; new ones cap it at 127."""
     numbers = members("BuiltinOperator")
-    return int(max(numbers.get(code[key], code[key]) for key in ("builtin_code", "deprecated_builtin_code")))
+    codes = code["builtin_code"], code["deprecated_builtin_code"]
+    return max(numbers[value] if isinstance(value, str) else int(value) for value in codes)
 
 
 class _SlotRecorder:
@@ -157,7 +158,7 @@ class _SlotRecorder:
     def __getattr__(self, method: str) -> Any:
         return self._record
 
-    def _record(self, slot: int, value: object, default: object) -> None:
+    def _record(self, slot: int, value: object, default: Any) -> None:
         self.slot, self.default = slot, default
 
 

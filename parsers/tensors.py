@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ _PLAIN_TYPES = (
 )
 DTYPES = {name: np.dtype(name.lower()) for name in _PLAIN_TYPES}
 """The tensor types that NumPy holds as they are stored."""
-_WIDENED = {"INT4": np.dtype(np.int8), "BFLOAT16": np.dtype(np.float32)}
+_WIDENED: dict[str, np.dtype[Any]] = {"INT4": np.dtype(np.int8), "BFLOAT16": np.dtype(np.float32)}
 _HELD_AS = DTYPES | _WIDENED
 
 
@@ -45,7 +45,7 @@ def describe(tensor: Tensor) -> TensorInfo:
     return info
 
 
-def _quantization(tensor: Tensor, dtype: np.dtype[np.generic]) -> Quantization | None:
+def _quantization(tensor: Tensor, dtype: np.dtype[Any]) -> Quantization | None:
     if not len(tensor.scale) or dtype.kind not in "iu":
         return None
     if 0 in tensor.scale:

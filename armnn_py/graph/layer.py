@@ -151,6 +151,8 @@ class Layer:
 
         With `resized`, declared shapes are out of date and are replaced unchecked.
         """
+        if isinstance(self.op, Constant) and self.output.declared is self.op.info:
+            return  # most layers are constants, and this one was checked when it was added
         inputs = self.input_infos
         declared = [slot.declared for slot in self.output_slots]
         with located(self):

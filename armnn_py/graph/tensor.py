@@ -67,7 +67,7 @@ class Quantization:
 
     def __repr__(self) -> str:
         if self.axis is None:
-            return f"Quantization({self.scales[0]!s}, {self.zero_points[0]})"
+            return f"Quantization({self.scales[0]!s}, {self.zero_point_range[0]})"
         return f"Quantization({self.scales.size} scales, axis={self.axis})"
 
 
@@ -126,13 +126,13 @@ class TensorInfo:
     def scale(self) -> float:
         """The per-tensor scale; 0 for a plain or per-channel tensor."""
         q = self.quantization
-        return float(q.scales[0]) if q and q.axis is None else 0.0
+        return q.scales.item() if q and q.axis is None else 0.0
 
     @property
     def zero_point(self) -> int:
         """The per-tensor zero point; 0 for a plain or per-channel tensor."""
         q = self.quantization
-        return int(q.zero_points[0]) if q and q.axis is None else 0
+        return q.zero_point_range[0] if q and q.axis is None else 0
 
     @property
     def data_type(self) -> str:
@@ -203,9 +203,11 @@ class TensorInfo:
         zero_points = self.quantization.broadcastable(steps.ndim)[1] if self.quantization else 0
         exact = np.float32 if self.dtype.itemsize <= 2 else np.float64
         low, high = self.stored_range
-        stored = np.rint(steps).astype(exact, copy=False) + np.asarray(zero_points, exact)
+        stored = np.asarray(np.rint(steps), exact)
+        stored += np.asarray(zero_points, exact)
+        np.fmax(stored, low, out=stored)
         # The greatest int64 is no float64; the float just under it is.
-        return np.asarray(np.fmin(np.fmax(stored, low), min(high, 2**63 - 1024)), self.dtype)
+        return np.asarray(np.fmin(stored, min(high, 2**63 - 1024), out=stored), self.dtype)
 
     def centered(self, stored: Array, dtype: DTypeLike = np.int32) -> Array:
         """Stored values less the zero point, in a type wide enough to hold them."""

@@ -8,6 +8,7 @@ import pkgutil
 from armnn_py.errors import MalformedModelError, UnsupportedError
 from armnn_py.graph import Network
 from armnn_py.parsers import record
+from armnn_py.parsers.calls import check_calls
 from armnn_py.parsers.lowering.scope import Job
 from armnn_py.parsers.variables import thread_variables
 
@@ -21,6 +22,7 @@ def lower(
     model: record.Model, subgraph: int, signature: record.Signature | None, *, stand_ins: bool
 ) -> Network:
     """One subgraph as a network. All that is unsupported is named in one error."""
+    check_calls(model, subgraph)
     job = Job(thread_variables(model, subgraph))
     try:
         network = job.lower(subgraph, signature)

@@ -158,7 +158,7 @@ class Node:
 
     def subgraph(self, index: int, infos: Sequence[TensorInfo] | None = None) -> Network:
         """Another subgraph as a network, for inputs with these infos or else the declared ones."""
-        return self.scope.call(index, infos)
+        return self.scope.job.call(index, infos)
 
     def inline(self, index: int, inputs: Sequence[OutputSlot]) -> list[OutputSlot]:
         """Adds another subgraph's layers to this network, and gives the slots of its outputs."""

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
-from armnn_py import limits
 from armnn_py.errors import Error, MalformedModelError, UnsupportedError, located, require
 from armnn_py.graph import UNKNOWN_SHAPE, Array, Constant, Network, OutputSlot, StandIn, TensorInfo
 from armnn_py.ops.control import StateInput, StateOutput
@@ -25,15 +23,13 @@ class Job:
 
     def __init__(self, model: record.Model) -> None:
         self.model = model
-        self.shared: dict[Any, Any] = {}
         self.refusals: dict[str, list[str]] = {}
         """Each thing that is unsupported, with the places where it occurs."""
-        self._operators = 0
-        self._lowered: dict[object, tuple[Network, int]] = {}
+        self._lowered: dict[object, Network] = {}
 
     def lower(self, index: int, signature: record.Signature | None) -> Network:
         """The subgraph that the user runs."""
-        scope = Scope(self, index, (), Network())
+        scope = Scope(self, index, Network())
         tensors = scope.subgraph.tensors
         # Some files list a constant as an input, or one tensor twice.
         inputs = [i for i in dict.fromkeys(scope.subgraph.inputs) if not tensors[i].is_constant]
@@ -47,56 +43,39 @@ class Job:
         scope.add_outputs(signature.outputs if signature else {})
         return scope.network
 
-    def call(self, index: int, infos: Sequence[TensorInfo] | None, callers: tuple[int, ...]) -> Network:
-        """A subgraph that an operator runs. It is lowered once, but counted for each caller."""
-        key, before = (index, len(callers), infos if infos is None else tuple(infos)), self._operators
-        if key in self._lowered:
-            self.count(self._lowered[key][1])
-        else:
-            scope = Scope(self, index, callers, Network())
+    def call(self, index: int, infos: Sequence[TensorInfo] | None) -> Network:
+        """A subgraph that an operator runs. Callers with equal input infos share it."""
+        key = index, infos if infos is None else tuple(infos)
+        if key not in self._lowered:
+            scope = Scope(self, index, Network())
             scope.add_inputs(scope.subgraph.inputs, infos, {})
             scope.add_operators()
             scope.add_outputs({})
-            self._lowered[key] = scope.network, self._operators - before
-        return self._lowered[key][0]
-
-    def count(self, operators: int) -> None:
-        self._operators += operators
-        limits.check("layers", self._operators, "the model")
+            self._lowered[key] = scope.network
+        return self._lowered[key]
 
 
 class Scope:
     """One subgraph on its way into a network, and the slot that holds each of its tensors."""
 
-    def __init__(
-        self, job: Job, index: int, callers: tuple[int, ...], network: Network, suffix: str = ""
-    ) -> None:
-        count = len(job.model.subgraphs)
-        require(0 <= index < count, f"subgraph {index} does not exist; the model has {count}")
-        require(index not in callers, f"subgraph {index} calls itself, through {[*callers, index]}")
-        limits.check("nesting", len(callers), f"subgraph {index}")
-        self.model = job.model
-        self.shared = job.shared
+    def __init__(self, job: Job, index: int, network: Network, suffix: str = "") -> None:
+        self.job = job
         self.index = index
         self.subgraph = job.model.subgraphs[index]
         self.network = network
         self.suffix = suffix
         """Ends the layer names of an inlined subgraph, to tell its copies apart."""
-        job.count(max(1, len(self.subgraph.operators)))
-        self._job = job
-        self._callers = callers
+        self.shared: dict[object, OutputSlot] = {}
+        """Helper slots that several operators may use, under keys that their lowerings choose."""
         self._slots: dict[int, OutputSlot] = {}
         self._declared: dict[int, TensorInfo] = {}
         self._values: dict[int, Array | None] = {}
         self._states: dict[int, str] = {}
         self._written = {*self.subgraph.inputs, *(i for op in self.subgraph.operators for i in op.outputs)}
 
-    def call(self, index: int, infos: Sequence[TensorInfo] | None) -> Network:
-        return self._job.call(index, infos, (*self._callers, self.index))
-
     def inline(self, index: int, inputs: Sequence[OutputSlot], operator: int) -> list[OutputSlot]:
         suffix = f"@{self.index}:{operator}{self.suffix}"
-        inner = Scope(self._job, index, (*self._callers, self.index), self.network, suffix)
+        inner = Scope(self.job, index, self.network, suffix)
         inner._check_arguments([slot.info for slot in inputs])
         inner._slots.update(zip(inner.subgraph.inputs, inputs, strict=True))
         inner.add_operators()
@@ -236,7 +215,7 @@ class Scope:
         node.bind(*layer.output_slots)
 
     def _refuse(self, reason: str, place: str) -> None:
-        self._job.refusals.setdefault(reason, []).append(place)
+        self.job.refusals.setdefault(reason, []).append(place)
 
     def _named(self, indices: Sequence[int], role: str, aliases: dict[str, int]) -> Iterable[tuple[int, str]]:
         """Each tensor with a name of its own, though the file's may be empty or repeated."""

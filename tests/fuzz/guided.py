@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["armnn_py"]):
     from armnn_py import limits, parsers
     from tests.fuzz import seeds
     from tests.fuzz.campaign import LIMITS
-    from tests.parsers.models import as_json
+    from tests.parsers.models import as_json, classifier, detector, loop
 
 
 def parse(data):
@@ -31,7 +31,7 @@ def parse(data):
 def main():
     rng = random.Random(0)
     corpus = [seeds.choose(rng) for _ in range(600)]
-    corpus += [as_json(structure()).encode() for structure in seeds.STRUCTURES]
+    corpus += [as_json(build()).encode() for build in (classifier, detector, loop)]
     with tempfile.TemporaryDirectory() as folder:
         for number, data in enumerate(corpus):
             Path(folder, str(number)).write_bytes(data)

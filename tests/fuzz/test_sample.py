@@ -2,6 +2,7 @@ from collections import Counter
 
 from tests.fuzz.campaign import campaign, exercise
 from tests.fuzz.seeds import STRUCTURES, structure
+from tests.parsers import models
 
 
 def test_damaged_models_give_results_or_typed_errors():
@@ -14,5 +15,5 @@ def test_damaged_models_give_results_or_typed_errors():
 
 
 def test_undamaged_models_run():
-    outcomes = [exercise(structure(index), 1) for index in range(len(STRUCTURES))]
-    assert outcomes.count("results") >= len(STRUCTURES) - 2, outcomes
+    failed = [build for index, build in enumerate(STRUCTURES) if exercise(structure(index), 1) != "results"]
+    assert failed == [models.free_picture], "only it needs a larger input than the one it declares"

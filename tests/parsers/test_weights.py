@@ -10,7 +10,8 @@ from tests.parsers import models
 
 RNG = np.random.default_rng(0)
 NIBBLES = RNG.integers(-7, 8, (4, 64))
-SIGNS = RNG.choice(np.float32([-1, 1]), (2, 64))
+ROWS = RNG.choice(np.float32([0, 255]), (2, 64))
+"""Activations that dynamic-range layers quantize exactly."""
 HOLES = np.float32([[1, 2, 0, 0], [0, 0, 0, 0], [0, 0, 3, 0], [5, 0, 0, 6]])
 
 
@@ -22,18 +23,15 @@ def litert(record, array):
     return interpreter.get_tensor(record.subgraphs[0].outputs[0])
 
 
-def assert_gives(record, array, expected, litert_error=0):
-    """LiteRT confirms the layout. With quantized weights it rounds the activations, so it is less exact."""
-    np.testing.assert_allclose(models.run(record, array)[0], expected, atol=1e-4)
-    np.testing.assert_allclose(
-        litert(record, array), expected, atol=1e-4 + litert_error * np.abs(expected).max()
-    )
+def assert_gives(record, array, expected):
+    np.testing.assert_allclose(models.run(record, array)[0], expected, rtol=1e-6)
+    np.testing.assert_allclose(litert(record, array), expected, rtol=1e-6)
 
 
 def test_int4_weights():
     scales = np.float32([0.5, 0.25, 2, 1])
     record = models.dense(models.int4_tensor(NIBBLES, scale=scales))
-    assert_gives(record, SIGNS, SIGNS @ (NIBBLES * scales[:, None]).T, litert_error=0.02)
+    assert_gives(record, ROWS, ROWS @ (NIBBLES * scales[:, None]).T)
 
 
 def test_an_odd_count_of_int4_values():
@@ -42,15 +40,15 @@ def test_an_odd_count_of_int4_values():
 
 def test_blockwise_weights():
     scales = np.float16([[1, 2], [0.5, 0.25], [4, 1], [0.125, 2]])
-    expected = SIGNS @ (NIBBLES * scales.repeat(32, 1)).T
-    assert_gives(models.blockwise(NIBBLES, scales, [32]), SIGNS, expected, litert_error=0.02)
+    expected = ROWS @ (NIBBLES * scales.repeat(32, 1)).T
+    assert_gives(models.blockwise(NIBBLES, scales, [32]), ROWS, expected)
 
 
 def test_blocks_of_two_axes_with_zero_points():
     scales, zeros = np.float32([[1, 2], [3, 4]]), np.int8([[0, 1], [-1, 2]])
-    (result,) = models.run(models.blockwise(NIBBLES, scales, [2, 32], zeros), SIGNS)
+    (result,) = models.run(models.blockwise(NIBBLES, scales, [2, 32], zeros), ROWS)
     block = np.ones((2, 32))
-    np.testing.assert_allclose(result, SIGNS @ ((NIBBLES - np.kron(zeros, block)) * np.kron(scales, block)).T)
+    np.testing.assert_allclose(result, ROWS @ ((NIBBLES - np.kron(zeros, block)) * np.kron(scales, block)).T)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +66,7 @@ def test_sparse_weights(block):
 
 def test_sparse_weights_feed_a_layer_without_densify():
     weights = models.sparse(HOLES).subgraphs[0].tensors[1]
-    assert_gives(models.dense(weights), SIGNS[:, :4], SIGNS[:, :4] @ HOLES.T)
+    assert_gives(models.dense(weights), ROWS[:, :4], ROWS[:, :4] @ HOLES.T)
 
 
 def test_sparse_weights_that_are_all_zero():
