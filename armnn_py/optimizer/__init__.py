@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from armnn_py.graph import Network, OptimizedGraph, OptimizerOptions
 from armnn_py.optimizer.assignment import assign_backends
-from armnn_py.optimizer.folding import fold_constants, remove_dead_layers
+from armnn_py.optimizer.folding import fold_constants, fold_shapes, remove_dead_layers
 from armnn_py.optimizer.passes import apply_rewrites
 from armnn_py.optimizer.unrolling import unroll_control_flow
 
@@ -33,7 +33,7 @@ def optimize_with(network: Network, options: OptimizerOptions) -> OptimizedGraph
     fold_constants(source, fixed_shapes=False)
 
     graph = OptimizedGraph(source, options)
-    fold_constants(graph, fixed_shapes=True)
+    fold_shapes(graph)
     if options.rewrite:
         unroll_control_flow(graph)
         apply_rewrites(graph)

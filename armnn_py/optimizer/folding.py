@@ -6,12 +6,18 @@ import numpy as np
 
 from armnn_py.backends.reference import evaluate
 from armnn_py.errors import located
-from armnn_py.graph import Constant, Layer, Network, Tensor
+from armnn_py.graph import Layer, Network, Tensor
 from armnn_py.ops import Deferred, ShapeOf
 from armnn_py.ops.boxes import PriorBox
 
 MAX_FOLDED_GROWTH = 1 << 20
 """A result with this many more elements than its inputs is cheaper to compute than to keep."""
+
+MAX_ADDED_ELEMENTS = 1 << 26
+"""What one sweep may add to the constants in all. Past it, only results as small as shapes fold."""
+
+_SMALL = 64
+_SHAPE_READERS = (ShapeOf, PriorBox)
 
 
 def remove_dead_layers(network: Network) -> None:
@@ -22,33 +28,33 @@ def remove_dead_layers(network: Network) -> None:
 
 def fold_constants(network: Network, *, fixed_shapes: bool) -> None:
     """One sweep in running order, so that each folded shape is known to the layers after it."""
+    added = 0
     for layer in network.layers:
-        if layer not in network:
+        if not layer.input_slots or layer not in network:
             continue
         if not layer.is_static:
             layer = _resolve(network, layer)
             layer.infer()
-        if fixed_shapes and isinstance(layer.op, ShapeOf | PriorBox) and layer.is_static:
-            _fold(
-                network, layer, [Tensor(np.broadcast_to(0, info.shape), info) for info in layer.input_infos]
-            )
-        else:
-            fold_if_constant(network, layer)
+        if fixed_shapes and isinstance(layer.op, _SHAPE_READERS) and layer.is_static:
+            blanks = [Tensor(np.broadcast_to(0, info.shape), info) for info in layer.input_infos]
+            _fold(network, layer, blanks)
+        elif layer.op.is_pure and all(slot.source.value is not None for slot in layer.input_slots):
+            size = sum(info.size for info in layer.output_infos)
+            if size - sum(info.size for info in layer.input_infos) > MAX_FOLDED_GROWTH:
+                continue
+            growth = size - sum(slot.info.size for slot in layer.sources if slot.connection_count == 1)
+            if size <= _SMALL or added + growth <= MAX_ADDED_ELEMENTS:
+                added += growth
+                _fold(network, layer, [Tensor(np.asarray(slot.value), slot.info) for slot in layer.sources])
 
 
-def fold_if_constant(network: Network, layer: Layer, _: object = None) -> Layer | None:
-    """f(constants) becomes a constant."""
-    if not layer.op.is_pure or isinstance(layer.op, Constant):
-        return None
-    if not all(isinstance(slot.source.layer.op, Constant) for slot in layer.input_slots):
-        return None
-    growth = sum(info.size for info in layer.output_infos) - sum(info.size for info in layer.input_infos)
-    if growth > MAX_FOLDED_GROWTH:
-        return None
-    return _fold(network, layer, [Tensor(np.asarray(slot.value), slot.info) for slot in layer.sources])
+def fold_shapes(network: Network) -> None:
+    """Folds what follows from the inputs' shapes, in a network whose other constants are folded."""
+    if any(isinstance(layer.op, _SHAPE_READERS) for layer in network.layers):
+        fold_constants(network, fixed_shapes=True)
 
 
-def _fold(network: Network, layer: Layer, inputs: list[Tensor]) -> Layer:
+def _fold(network: Network, layer: Layer, inputs: list[Tensor]) -> None:
     with located(layer):
         results = evaluate(layer.op, inputs, layer.output_infos)
     constants = []
@@ -62,7 +68,6 @@ def _fold(network: Network, layer: Layer, inputs: list[Tensor]) -> Layer:
     network.bypass(layer, *(constant.output for constant in constants))
     for constant in constants:
         network.remove_if_unused(constant)
-    return constants[0]
 
 
 def _resolve(network: Network, layer: Layer) -> Layer:

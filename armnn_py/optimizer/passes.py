@@ -22,7 +22,6 @@ _MAY_BE_IDLE = (
 
 REWRITES: list[tuple[type[Op] | tuple[type[Op], ...], Rewrite]] = [
     (_MAY_BE_IDLE, shapes.remove_identity),
-    ((ops.Reshaping, ops.Transpose), folding.fold_if_constant),
     (ops.Reshaping, shapes.merge_reshapes),
     (ops.Transpose, shapes.merge_transposes),
     (ops.Transpose, shapes.transpose_as_reshape),
@@ -46,6 +45,7 @@ def apply_rewrites(graph: Network) -> None:
     """Rewrites a network whose constants are folded, in place."""
     _settle(graph)
     if layout.move_transposes(graph):
+        folding.fold_constants(graph, fixed_shapes=False)
         _settle(graph)
 
 
@@ -61,7 +61,7 @@ def _settle(graph: Network) -> None:
 
 
 def _rewrite(graph: Network, layer: Layer) -> Layer | None:
-    if (rewrites := _rewrites_for(type(layer.op))) and layer.is_static:
+    if (rewrites := _rewrites_for(layer.op.__class__)) and layer.output.info.is_static:
         for rewrite in rewrites:
             if successor := rewrite(graph, layer, layer.op):
                 return successor
@@ -69,5 +69,5 @@ def _rewrite(graph: Network, layer: Layer) -> Layer | None:
 
 
 @functools.cache
-def _rewrites_for(op_type: type[Op]) -> list[Rewrite]:
+def _rewrites_for(op_type: type) -> list[Rewrite]:
     return [rewrite for op_types, rewrite in REWRITES if issubclass(op_type, op_types)]

@@ -38,8 +38,12 @@ def application(build, height, width):
     return model
 
 
+def rms_normalization():
+    return layers.Lambda(lambda x: x * tf.math.rsqrt(tf.reduce_mean(x * x, -1, keepdims=True) + 1e-2))
+
+
 def transformer(normalization):
-    """LiteRT cannot run LayerNormalization in 16x8 form, but can run RMSNormalization."""
+    """LiteRT cannot run LayerNormalization in 16x8 form, but can run `rms_normalization`."""
     tokens = keras.Input((48, 64))
     normal = normalization()(tokens)
     attended = tokens + layers.MultiHeadAttention(4, 16)(normal, normal)
@@ -87,7 +91,7 @@ ARCHITECTURES = {
     "resnet50_v2": lambda: application(applications.ResNet50V2, 113, 75),
     "xception": lambda: application(applications.Xception, 101, 119),
     "transformer": lambda: transformer(layers.LayerNormalization),
-    "rms_transformer": lambda: transformer(layers.RMSNormalization),
+    "rms_transformer": lambda: transformer(rms_normalization),
     "gru": lambda: recurrent(layers.GRU),
     "lstm": lambda: recurrent(layers.LSTM),
     "unrolled_gru": lambda: recurrent(layers.GRU, unroll=True),

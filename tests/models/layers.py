@@ -1,4 +1,4 @@
-"""The numeric contract for each operator of a model, alone and given the inputs that LiteRT gave it."""
+"""The numeric contract within a model: each operator alone, and the same bytes however it is run."""
 
 import dataclasses
 import platform
@@ -17,8 +17,22 @@ SAME_BYTES_AS_LITERT = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
 BACKEND_CHOICES = (["CpuRef"], ["CpuAcc", "CpuRef"])
 
 
+def assert_same_bytes(network, samples):
+    """An integer-only network's outputs do not depend on rewriting, the backend or the thread count."""
+
+    def results(graph, threads):
+        run = contract.runner(ann.Runtime(threads).load(graph))
+        return [array for sample in samples for array in run(sample)]
+
+    expected = results(ann.optimize(network, "CpuRef", rewrite=False), 1)
+    plain, fast = (ann.optimize(network, backends) for backends in BACKEND_CHOICES)
+    np.testing.assert_equal(results(plain, 1), expected, "after rewriting")
+    for threads in (1, 2, 3, 4):
+        np.testing.assert_equal(results(fast, threads), expected, f"on CpuAcc, with {threads} threads")
+
+
 def check_layers(content, sample):
-    """Gives the number of operators checked. The model must have no control flow."""
+    """Checks each operator on the inputs that LiteRT gave it, and counts them. No control flow."""
     subgraph = parsers.read(content).subgraphs[0]
     tensors, values = subgraph.tensors, dict(zip(subgraph.inputs, sample, strict=True))
     checked = 0

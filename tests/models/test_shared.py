@@ -11,7 +11,7 @@ from armnn_py import parsers
 from armnn_py.optimizer.assignment import computes
 from armnn_py.parsers.writer import write
 from tests.models import contract
-from tests.models.layers import BACKEND_CHOICES, check_layers
+from tests.models.layers import BACKEND_CHOICES, assert_same_bytes, check_layers
 from tests.models.samples import random_input
 
 FLOAT_MODELS = [
@@ -125,13 +125,4 @@ def test_same_bytes_on_each_backend_and_thread_count(shared, name):
     (subgraph,) = model.subgraphs
     if (last := subgraph.operators[-1]).name == contract.DETECTION:
         subgraph.outputs = last.inputs[:2]
-    network, samples = ann.parse(model), samples_for(shared, name, 2)
-
-    def results(graph, threads):
-        run = contract.runner(ann.Runtime(threads).load(graph))
-        return [array.tobytes() for sample in samples for array in run(sample)]
-
-    expected = results(ann.optimize(network, "CpuRef", rewrite=False), 1)
-    assert results(ann.optimize(network, "CpuRef"), 1) == expected
-    for threads in (1, 2, 3, 4):
-        assert results(ann.optimize(network, ["CpuAcc", "CpuRef"]), threads) == expected, f"{threads} threads"
+    assert_same_bytes(ann.parse(model), samples_for(shared, name, 2))

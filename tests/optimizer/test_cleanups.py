@@ -5,6 +5,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py import ops
+from armnn_py.optimizer import folding
 from tests.optimizer.networks import Sketch
 
 TO_NHWC, TO_NCHW = ops.Transpose((0, 2, 3, 1)), ops.Transpose((0, 3, 1, 2))
@@ -36,6 +37,13 @@ def test_shape_arithmetic_folds_away(sketch):
 def test_large_constant_results_are_not_kept():
     sketch = Sketch()
     assert sketch.types(sketch(ops.BroadcastTo((2000, 1000)), sketch.random(1000))) == ["BroadcastTo"]
+
+
+def test_folding_adds_only_so_much_in_all(monkeypatch):
+    monkeypatch.setattr(folding, "MAX_ADDED_ELEMENTS", 2500)
+    sketch = Sketch()
+    weights = sketch.random(1000)
+    assert len(sketch.optimized(weights, *(sketch(SIGMOID, weights) for _ in range(5)))) == 3
 
 
 @pytest.mark.parametrize(
