@@ -90,6 +90,8 @@ class LoadContext:
     threads: int
     options: OptimizerOptions
     gpu: GpuOptions | None = None
+    cores: int = 1
+    """How many cores the process may use, which `threads` may exceed."""
     _shared: dict[Hashable, tuple[Any, object]] = field(default_factory=dict)
 
     def shared(self, key: Hashable, make: Callable[[], T], constants: Sequence[Array] = ()) -> T:

@@ -37,8 +37,8 @@ class Runtime:
 
     def context(self, options: OptimizerOptions) -> LoadContext:
         """What the backends are lent for one model."""
-        threads = int(self.threads or min(default_threads(), MAX_THREADS))
-        return LoadContext(threads, options, self.gpu)
+        cores = min(default_threads(), MAX_THREADS)
+        return LoadContext(int(self.threads or cores), options, self.gpu, cores)
 
 
 def load(
