@@ -19,8 +19,8 @@ class Limits:
     """The layers of a network. A subgraph's operators count at each place that calls it."""
     nesting: int = 32
     """The depth of subgraphs that call subgraphs, and of a custom operator's options."""
-    loop_turns: int = 1_000_000
-    """The turns of a WHILE loop in one run."""
+    loop_turns: int = 100_000
+    """The turns of a WHILE loop, with the loops inside it."""
 
 
 current = Limits()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -16,13 +17,20 @@ if TYPE_CHECKING:
 class OutputSlot:
     """Where a layer puts one tensor. It feeds any number of input slots."""
 
-    def __init__(self, layer: Layer, index: int) -> None:
+    def __init__(
+        self,
+        layer: Layer,
+        index: int,
+        declared: TensorInfo | None = None,
+        tensor_name: str | None = None,
+        tensor_index: int | None = None,
+    ) -> None:
         self.layer = layer
         self.index = index
-        self.tensor_name: str | None = None
-        self.tensor_index: int | None = None
+        self.declared = declared
+        self.tensor_name = tensor_name
+        self.tensor_index = tensor_index
         """With `tensor_name`, the tensor of the model file that this slot holds."""
-        self.declared: TensorInfo | None = None
         self._readers: dict[InputSlot, None] = {}
 
     @property
@@ -119,6 +127,8 @@ class Layer:
         """The names of the layers that were folded into this one."""
         self.chain: str | None = None
         """Layers that their backend runs as one unit share the name of that unit's last layer."""
+        self._checked: tuple[object, ...] = ()
+        """The operator and infos that `infer` last found to agree."""
 
     @property
     def type(self) -> str:
@@ -151,10 +161,10 @@ class Layer:
 
         With `resized`, declared shapes are out of date and are replaced unchecked.
         """
-        if isinstance(self.op, Constant) and self.output.declared is self.op.info:
-            return  # most layers are constants, and this one was checked when it was added
         inputs = self.input_infos
         declared = [slot.declared for slot in self.output_slots]
+        if not resized and _same_objects(self._checked, (self.op, *inputs, *declared)):
+            return
         with located(self):
             try:
                 infos = infer_outputs(self.op, inputs, declared, check_shapes=not resized)
@@ -164,9 +174,14 @@ class Layer:
                 infos = infer_outputs(self.op, [info.with_shape(UNKNOWN_SHAPE) for info in inputs], declared)
         for slot, info in zip(self.output_slots, infos, strict=True):
             slot.info = info
+        self._checked = (self.op, *inputs, *infos) if not self.network.provisional else ()
 
     def __repr__(self) -> str:
         return f"layer {self.name!r} ({self.type})"
+
+
+def _same_objects(first: Sequence[object], second: Sequence[object]) -> bool:
+    return len(first) == len(second) and all(map(operator.is_, first, second))
 
 
 def infer_outputs(

@@ -11,7 +11,7 @@ import numpy as np
 
 from armnn_py import limits
 from armnn_py.errors import InputError, MalformedModelError
-from armnn_py.graph.layer import Layer, OutputSlot
+from armnn_py.graph.layer import InputSlot, Layer, OutputSlot
 from armnn_py.graph.op import Constant, Input, Op, Output
 from armnn_py.graph.tensor import Array, Quantization, Shape, TensorInfo
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Source: TypeAlias = OutputSlot | Layer | Array
 """What can feed a layer: a slot, a layer's first output, or an array to add as a constant."""
 
-_WIRING = ("network", "input_slots", "output_slots")
+_LAYER_LISTS = ("inputs", "outputs", "_order")
 
 
 class Network:
@@ -151,7 +151,9 @@ class Network:
         """Puts a layer with the same name and outputs in the place of `old`."""
         new = self.add(op, inputs, name=old.name, outputs=old.output_infos)
         new.position, new.backend_hint, new.backend = old.position, old.backend_hint, old.backend
-        new.fused = old.fused + tuple(name for other in absorbed for name in (other.name, *other.fused))
+        new.fused = old.fused
+        for other in absorbed:
+            new.fused = (*new.fused, other.name, *other.fused)
         for before, after in zip(old.output_slots, new.output_slots, strict=True):
             after.take_identity(before)
         self.bypass(old, *new.output_slots)
@@ -217,35 +219,41 @@ class Network:
     def __getstate__(self) -> dict[str, Any]:
         numbers = {layer: number for number, layer in enumerate(self._layers)}
         flat = [
-            (
-                {key: value for key, value in vars(layer).items() if key not in _WIRING},
-                [(slot.declared, slot.tensor_name, slot.tensor_index) for slot in layer.output_slots],
-                [
-                    source and (numbers[source.layer], source.index)
-                    for source in (slot.connection for slot in layer.input_slots)
+            vars(layer)
+            | {
+                "network": None,
+                "input_slots": [
+                    (source := slot.connection) and (numbers[source.layer], source.index)
+                    for slot in layer.input_slots
                 ],
-            )
+                "output_slots": [
+                    (slot.declared, slot.tensor_name, slot.tensor_index) for slot in layer.output_slots
+                ],
+            }
             for layer in self._layers
         ]
-        edges = {key: [numbers[layer] for layer in getattr(self, key)] for key in ("inputs", "outputs")}
-        return vars(self) | edges | {"_layers": flat, "_order": None}
+        lists = {key: [numbers[layer] for layer in getattr(self, key) or ()] for key in _LAYER_LISTS}
+        return vars(self) | lists | {"_layers": flat}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        layers = []
-        for fields, outputs, sources in state["_layers"]:
-            layer = Layer(self, fields["op"], fields["name"], len(sources), fields["position"])
-            vars(layer).update(fields, refusals=dict(fields["refusals"]))
-            for output, saved in zip(layer.output_slots, outputs, strict=True):
-                output.declared, output.tensor_name, output.tensor_index = saved
-            layers.append(layer)
-        for layer, (_, _, sources) in zip(layers, state["_layers"], strict=True):
-            for slot, source in zip(layer.input_slots, sources, strict=True):
+        layers = [self._unwired(fields) for fields in state["_layers"]]
+        for layer, fields in zip(layers, state["_layers"], strict=True):
+            for slot, source in zip(layer.input_slots, fields["input_slots"], strict=True):
                 if source:
                     layers[source[0]].output_slots[source[1]].connect(slot)
         self._layers = dict.fromkeys(layers)
-        self.inputs = [layers[number] for number in state["inputs"]]
-        self.outputs = [layers[number] for number in state["outputs"]]
+        self.inputs, self.outputs, order = ([layers[number] for number in state[key]] for key in _LAYER_LISTS)
+        self._order = order or None
+
+    def _unwired(self, fields: dict[str, Any]) -> Layer:
+        layer = Layer.__new__(Layer)
+        vars(layer).update(fields, network=self, refusals=dict(fields["refusals"]))
+        layer.input_slots = [InputSlot(layer, index) for index in range(len(fields["input_slots"]))]
+        layer.output_slots = [
+            OutputSlot(layer, index, *saved) for index, saved in enumerate(fields["output_slots"])
+        ]
+        return layer
 
     def _repr_svg_(self) -> str:
         """The picture that notebooks show."""
