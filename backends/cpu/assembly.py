@@ -1,0 +1,78 @@
+"""Turns layers into steps, by way of each operator's workload."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+
+import numpy as np
+
+from armnn_py import ops
+from armnn_py.backends.cpu import workloads as _  # noqa: F401 (fills the table)
+from armnn_py.backends.cpu.steps import Assembler, Buffer, Step, Value, constant, temporary, workloads
+from armnn_py.backends.interface import decline_unless
+from armnn_py.graph import Layer, Op, OutputSlot, TensorInfo
+
+_MOVING = (ops.Reshaping, ops.Viewing, ops.Pad, ops.Concat, ops.Stack, ops.Gather, ops.GatherNd, ops.Select)
+_CONVERTING = (ops.Dequantize, ops.ConvertFp16ToFp32, ops.ConvertFp32ToFp16, ops.Cast)
+_LARGEST_TENSOR = 2**31 - 1
+
+
+class Assembly:
+    """The steps of some layers, and the value at each of their slots."""
+
+    def __init__(self, assembler: Assembler, kept: Container[OutputSlot] = ()) -> None:
+        self.assembler = assembler
+        self._kept = kept
+        self._values: dict[OutputSlot, Value] = {}
+
+    def value(self, slot: OutputSlot) -> Value:
+        if slot not in self._values:
+            info = slot.info
+            if slot.value is not None:
+                self._values[slot] = constant(slot.value, info)
+            else:
+                has_one_reader = slot.connection_count == 1 and slot not in self._kept
+                self._values[slot] = Value(info, Buffer(info.nbytes), has_one_reader)
+        return self._values[slot]
+
+    def add(self, layer: Layer) -> list[Step]:
+        """Raises `Declined` if there is no way to run the layer."""
+        decline_unless(layer.is_static, "its shapes are not known until it runs")
+        workload = workloads.find(layer.op)
+        inputs = [self.value(slot) for slot in layer.sources]
+        outputs = [self.value(slot) for slot in layer.output_slots]
+        sizes = [value.info.size for value in (*inputs, *outputs)]
+        decline_unless(max(sizes) <= _LARGEST_TENSOR, "a tensor has 2**31 elements or more")
+        if not any(sizes[len(inputs) :]):
+            return []
+        decline_unless(all(sizes) or isinstance(layer.op, ops.Concat | ops.Viewing), "a tensor is empty")
+
+        first = len(self.assembler.steps)
+        if any(value.info.dtype == np.float16 for value in (*inputs, *outputs)) and _computes(layer.op):
+            self._add_in_float32(layer.op, outputs, inputs)
+        else:
+            workload(self.assembler, layer.op, *outputs, *inputs)
+        steps = self.assembler.steps[first:]
+        for step in steps:
+            step.layer = layer
+        return steps
+
+    def _add_in_float32(self, op: Op, outputs: Sequence[Value], inputs: Sequence[Value]) -> None:
+        a = self.assembler
+
+        def widened(x: Value) -> Value:
+            if x.info.dtype != np.float16:
+                return x
+            if x.is_constant:
+                return x.derived(TensorInfo(x.shape), "float32", lambda half: half.astype(np.float32))
+            return a.apply(ops.ConvertFp16ToFp32(), x)
+
+        wide = [temporary(TensorInfo(y.shape)) if y.info.dtype == np.float16 else y for y in outputs]
+        workloads.find(op)(a, op, *wide, *map(widened, inputs))
+        for result, output in zip(wide, outputs, strict=True):
+            if result is not output:
+                a.apply(ops.ConvertFp32ToFp16(), result, into=output)
+
+
+def _computes(op: Op) -> bool:
+    return not isinstance(op, _MOVING + _CONVERTING)

@@ -1,0 +1,13 @@
+"""The steps that run each operator, by family. Importing a family registers it."""
+
+from armnn_py.backends.cpu.workloads import (
+    detection,
+    elementwise,
+    image,
+    movement,
+    recurrent,
+    reduction,
+    weighted,
+)
+
+__all__ = ["detection", "elementwise", "image", "movement", "recurrent", "reduction", "weighted"]

@@ -1,0 +1,202 @@
+"""Element-wise operators. Where one small integer decides the result, that is a table look-up."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from armnn_py import ops
+from armnn_py.backends.cpu.native import lib
+from armnn_py.backends.cpu.steps import (
+    UNBOUNDED,
+    Assembler,
+    Value,
+    computed,
+    require_real,
+    temporary,
+    type_code,
+    workloads,
+)
+from armnn_py.backends.cpu.workloads.broadcasting import map_elements
+from armnn_py.backends.interface import Declined, decline_unless
+from armnn_py.backends.tables import lookup_table
+from armnn_py.graph import Array, Op, Tensor, TensorInfo
+
+_QUANTIZED_BINARY = {"Add", "Sub", "Mul", "Div", "Maximum", "Minimum", "SqDiff", "Prelu"}
+_BINARY = {
+    lib.ANN_F32: _QUANTIZED_BINARY | {"FloorDiv", "Power"},
+    lib.ANN_Q8: _QUANTIZED_BINARY,
+    lib.ANN_Q16: _QUANTIZED_BINARY,
+    lib.ANN_I32: (_QUANTIZED_BINARY - {"Prelu"}) | {"FloorDiv", "FloorMod"},
+}
+_POWERS = {2.0: "Square", 0.5: "Sqrt"}
+_SIMPLE_UNARY = {"Abs", "Neg", "Square", "HardSwish"}
+
+
+def operation_code(name: str) -> int:
+    code: int = getattr(lib, f"ANN_{name.upper()}")
+    return code
+
+
+def scalar(value: float, dtype: str = "float32") -> Value:
+    return computed((), dtype, lambda: np.array(value, dtype))
+
+
+def _try_table(a: Assembler, op: Op, output: Value, *inputs: Value) -> bool:
+    """Says whether the layer was a function of one small integer tensor, with results as wide."""
+    varying = [x for x in inputs if not (x.is_constant and x.info.size == 1)]
+    if not varying or any(x.buffer is not varying[0].buffer for x in varying):
+        return False
+    x = varying[0]
+    if x.itemsize != output.itemsize or x.itemsize > 2 or x.info.is_per_channel or output.info.is_per_channel:
+        return False
+    if not (x.info.is_quantized or len(inputs) == 1) or (x.itemsize == 2 and len(inputs) > 1):
+        return False
+
+    def make() -> Array:
+        known = [value.info if value in varying else Tensor(value.values(), value.info) for value in inputs]
+        return np.roll(lookup_table(op, known, output.info), a.isa.byte_shift(x.info.dtype))
+
+    table = computed((1 << 8 * x.itemsize,), output.info.dtype, make)
+    map_elements(
+        a, "table", {}, output, [x.reshaped(output.shape)], cycles=0.4 * x.itemsize**2, extra=[table]
+    )
+    return True
+
+
+def _convert(a: Assembler, output: Value, x: Value, bounds: tuple[float, float] = UNBOUNDED) -> None:
+    map_elements(a, "convert", {"result": a.result(output.info, bounds)}, output, [x], cycles=0.25)
+
+
+@workloads(ops.Activation)
+def activation(a: Assembler, op: ops.Activation, output: Value, x: Value) -> None:
+    if op.bounds and x.itemsize == 1 and x.info.same_encoding(output.info) and x.info.is_quantized:
+        result = a.result(output.info, op.bounds)
+        stored = {side: result[side] + result["zero"] for side in ("low", "high")}
+        map_elements(a, "clamp_bytes", {"result": stored}, output, [x], cycles=0.05)
+    elif _try_table(a, op, output, x):
+        return
+    elif op.bounds:
+        require_real(output, x)
+        _convert(a, output, x, op.bounds)
+    elif op.function == "LeakyReLu":
+        _binary(a, "Prelu", output, x, scalar(op.alpha))
+    else:
+        _unary(a, op.function, output, x)
+
+
+@workloads(ops.ElementwiseUnary)
+def unary(a: Assembler, op: ops.ElementwiseUnary, output: Value, x: Value) -> None:
+    if not _try_table(a, op, output, x):
+        _unary(a, op.operation, output, x)
+
+
+def _unary(a: Assembler, name: str, output: Value, x: Value) -> None:
+    decline_unless(x.info.dtype == np.float32, f"it has no {name} for {x.info.data_type}")
+    cycles = 0.2 if name in _SIMPLE_UNARY else 1
+    map_elements(a, "unary", {"operation": operation_code(name)}, output, [x], cycles=cycles)
+
+
+@workloads(ops.ElementwiseBinary)
+def binary(a: Assembler, op: ops.ElementwiseBinary, output: Value, x: Value, y: Value) -> None:
+    if _try_table(a, op, output, x, y):
+        return
+    is_plain_power = op.operation == "Power" and not op.activation and y.is_constant and y.info.size == 1
+    if is_plain_power and x.info.is_float and (function := _POWERS.get(y.values().item())):
+        _unary(a, function, output, x.reshaped(output.shape))
+    else:
+        _binary(a, op.operation, output, x, y, op.bounds)
+
+
+@workloads(ops.Prelu)
+def prelu(a: Assembler, op: ops.Prelu, output: Value, x: Value, alpha: Value) -> None:
+    if not _try_table(a, op, output, x, alpha):
+        _binary(a, "Prelu", output, x, alpha)
+
+
+def _binary(
+    a: Assembler, name: str, output: Value, x: Value, y: Value, bounds: tuple[float, float] = UNBOUNDED
+) -> None:
+    code = type_code(x.info)
+    decline_unless(name in _BINARY.get(code, ()), f"it has no {name} for {x.info.data_type}")
+    parameters = {"operation": operation_code(name), "result": a.result(output.info, bounds)}
+    if code == lib.ANN_I32:
+        is_plain = not any(value.info.is_quantized for value in (output, x, y))
+        decline_unless(is_plain and bounds == UNBOUNDED, "it neither clamps nor rescales 32-bit integers")
+        map_elements(
+            a, "integer_binary", parameters, output, [x, y], cycles=0.3, refusal="an integer divisor is 0"
+        )
+    else:
+        require_real(output, x, y)
+        cycles = 20 if name == "Power" else 0.25 if code == lib.ANN_F32 else 0.5
+        map_elements(a, "binary", parameters, output, [x, y], cycles=cycles)
+
+
+@workloads(ops.LogicalBinary)
+def logical(a: Assembler, op: ops.LogicalBinary, output: Value, x: Value, y: Value) -> None:
+    choices = (y, scalar(False, "bool")) if op.operation == "And" else (scalar(True, "bool"), y)
+    a.apply(ops.Select(), x, *choices, into=output)
+
+
+@workloads(ops.Comparison)
+def comparison(a: Assembler, op: ops.Comparison, output: Value, x: Value, y: Value) -> None:
+    if x.info.dtype != np.int32 or x.info.is_quantized or y.info.is_quantized:
+        require_real(x, y)
+    map_elements(a, "compare", {"operation": operation_code(op.operation)}, output, [x, y], cycles=0.4)
+
+
+@workloads(ops.Select)
+def select(a: Assembler, op: ops.Select, output: Value, condition: Value, *choices: Value) -> None:
+    decline_unless(output.itemsize <= 4, f"it has no kernel for {output.info.data_type}")
+    inputs = [condition, *(encoded_as(a, x, output.info) for x in choices)]
+    map_elements(a, "select", {}, output, inputs, cycles=0.2)
+
+
+@workloads(ops.Quantize, ops.Dequantize, ops.ConvertFp16ToFp32, ops.ConvertFp32ToFp16)
+def convert(a: Assembler, op: Op, output: Value, x: Value) -> None:
+    source, target = x.info, output.info
+    if a.encoding(source) == a.encoding(target) and source.is_quantized == target.is_quantized:
+        a.alias(output, x)  # Which is all that a change of signedness takes.
+    elif {source.dtype.name, target.dtype.name} == {"float16", "float32"}:
+        _convert(a, output, x)
+    else:
+        require_real(x)
+        require_real(output)
+        _convert(a, output, x)
+
+
+def encoded_as(a: Assembler, x: Value, info: TensorInfo) -> Value:
+    """The same real values, in another tensor's type and quantization."""
+    if x.info.same_encoding(info):
+        return x
+    return a.apply(ops.Quantize(info.dtype.name), x, into=temporary(info.with_shape(x.shape)))
+
+
+@workloads(ops.Cast)
+def cast(a: Assembler, op: ops.Cast, output: Value, x: Value) -> None:
+    """Stored values are converted, whatever their quantization."""
+    source, target = (value._replace(info=TensorInfo(value.shape, value.info.dtype)) for value in (x, output))
+    if x.info.dtype == bool:
+        source = source._replace(info=TensorInfo(x.shape, a.isa.byte_type))
+    kinds = type_code(source.info), type_code(target.info)
+    if x.info.dtype == output.info.dtype:
+        a.alias(output, x)
+    elif kinds == (lib.ANN_F32, lib.ANN_F16) or (kinds[1] == lib.ANN_F32 and kinds[0] != lib.ANN_I64):
+        _convert(a, target, source)
+    elif kinds[1] == lib.ANN_BOOL and kinds[0] in (lib.ANN_F32, lib.ANN_I32):
+        a.apply(ops.Comparison("NotEqual"), source, scalar(0, x.info.dtype.name), into=output)
+    elif output.info.dtype.kind in "iu" and kinds[0] != lib.ANN_F16 and kinds != (lib.ANN_F32, lib.ANN_I64):
+        map_elements(a, "cast", {"result": a.result(target.info)}, target, [source], cycles=0.3)
+    else:
+        raise Declined(f"it has no cast from {x.info.dtype} to {output.info.dtype}")
+
+
+@workloads(ops.BatchNormalization)
+def batch_normalization(a: Assembler, op: ops.BatchNormalization, output: Value, *inputs: Value) -> None:
+    x, mean, variance, beta, gamma = (encoded_as(a, value, TensorInfo(())) for value in inputs)
+
+    def arithmetic(operation: str, left: Value, right: Value) -> Value:
+        return a.apply(ops.ElementwiseBinary(operation), left, right)
+
+    deviation = a.apply(ops.ElementwiseUnary("Sqrt"), arithmetic("Add", variance, scalar(op.epsilon)))
+    scaled = arithmetic("Mul", arithmetic("Sub", x, mean), arithmetic("Div", gamma, deviation))
+    a.apply(ops.Quantize(output.info.dtype.name), arithmetic("Add", scaled, beta), into=output)

@@ -1,0 +1,236 @@
+"""Steps of the three weighted kernels: convolution by matrix product, depthwise, and Winograd."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from armnn_py.backends.cpu.native import lib
+from armnn_py.backends.cpu.steps import (
+    Assembler,
+    Parameters,
+    Rows,
+    Step,
+    carved,
+    divide_up,
+    round_up,
+    window_fields,
+)
+from armnn_py.backends.cpu.workloads.packing import Packed, Weights, pack_depthwise, pack_matrix
+from armnn_py.graph import Array, TensorInfo
+from armnn_py.ops.window import Window
+
+_BLOCK_BYTES = 96 << 10
+"""The inputs and outputs of the pixels that meet one panel of weights before the next."""
+_MAX_BLOCK_PIXELS = 192
+_TILE_PIXELS = 24
+"""A multiple of every instruction set's tile heights."""
+_MERGED_DEPTH = 32
+"""With fewer channels than this, a whole row of taps is one run."""
+
+# Rows are the evaluation points 0, 1, -1 (then 2, -2) and infinity.
+_WINOGRAD_WEIGHTS = {
+    2: np.array([[2, 0, 0], [1, 1, 1], [1, -1, 1], [0, 0, 2]]) / 2,
+    4: np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24,
+}
+
+
+class Product(NamedTuple):
+    """Weighted sums over windows of an NHWC input, and where they go."""
+
+    x: Rows
+    """By image rows."""
+    images: int
+    windows: tuple[Window, ...]
+    depth: int
+    input_pixel_stride: int
+    input_zero: int
+    weights: Weights
+    output: Rows
+    output_pixel_stride: int
+    result: Parameters
+    image_zeros: Rows | None = None
+    """Each image's zero point, where that is only known at run time."""
+
+    @property
+    def pixels(self) -> int:
+        """In the output for one image."""
+        return self.windows[0].outputs * self.windows[1].outputs
+
+    @property
+    def is_pointwise(self) -> bool:
+        return all(w.kernel == w.stride == 1 and not w.before and not w.after for w in self.windows)
+
+    def fields(self, packed: Packed) -> Parameters:
+        """An `ann_convolution`."""
+        return {
+            "y": window_fields(self.windows[0]),
+            "x": window_fields(self.windows[1]),
+            "packing": packed.packing,
+            "depth": self.depth,
+            "input_pixel_stride": self.input_pixel_stride,
+            "output_pixel_stride": self.output_pixel_stride,
+            "is_padded": any(w.before > 0 or w.after > 0 for w in self.windows),
+            "padding_value": self.input_zero,
+            "result": self.result,
+        }
+
+    def step(self, kernel: str, fields: Parameters, packed: Packed, cycles: float, scratch: int) -> Step:
+        rows = self.images * self.windows[0].outputs
+        pixel_bytes = self.weights.channels * (1 if self.result["type"] == lib.ANN_Q8 else 4)
+        is_whole = self.images * self.pixels * pixel_bytes == self.output.buffer.size
+        return Step(
+            f"{kernel}_{self.weights.suffix}",
+            "ann_convolution",
+            fields,
+            [self.output, self.x, packed.rows, *filter(None, [self.image_zeros])],
+            rows,
+            packed.panels,
+            cycles,
+            scratch,
+            window=self.windows[0] if is_whole else None,
+            reads_whole=[packed.rows.buffer],
+            pixel_bytes=pixel_bytes * is_whole,
+            prefers_columns=packed.rows.buffer.size
+            > self.images * self.pixels * (self.depth + self.weights.channels),
+        )
+
+
+def _cycles(a: Assembler, weights: Weights, multiply_adds: float) -> float:
+    return multiply_adds / (2 * a.isa.lanes * (1 if weights.value.info.is_float else a.isa.matmul_group))
+
+
+def convolve(a: Assembler, product: Product, label: str = "") -> None:
+    weights, (down, across) = product.weights, product.windows
+    size, chain_window = weights.factor_bytes(a.isa), down
+    is_one_matrix = weights.matrices == 1 and not product.image_zeros
+    if product.is_pointwise and is_one_matrix:  # Blocks may then span images.
+        down = down._replace(size=product.images * down.size)
+        product = product._replace(images=1, windows=(down, across))
+    is_staged = size == 2
+    is_dense = is_staged or product.input_pixel_stride == product.depth * size
+    taps_per_run = across.kernel if product.depth < _MERGED_DEPTH and across.dilation == 1 and is_dense else 1
+    runs = down.kernel * across.kernel // taps_per_run
+    is_vector = product.pixels * (product.images if is_one_matrix else 1) <= 2
+    packed = pack_matrix(a, weights, product.input_zero, runs=runs, is_vector=is_vector)
+
+    pixel_bytes = (product.depth * down.kernel + weights.channels) * size
+    block = min(
+        max(_BLOCK_BYTES // pixel_bytes // _TILE_PIXELS, 4) * _TILE_PIXELS, _MAX_BLOCK_PIXELS, product.pixels
+    )
+    block_rows = max(1, block // across.outputs)
+    run_bytes = taps_per_run * product.depth * size
+    staged_rows = min((block_rows - 1) * down.stride + down.span, down.size) * is_staged
+    scratch = carved(
+        *(runs * (block + 8) * 8, (block + 8) * 8, (block + 8) * 4, run_bytes, run_bytes),
+        block * runs * run_bytes * (taps_per_run > 1),
+        staged_rows * across.size * product.depth * size,
+    )
+    fields = product.fields(packed) | {
+        "block_rows": block_rows,
+        "block_pixels": block,
+        "has_image_zeros": bool(product.image_zeros),
+    }
+    outputs = product.images * max(product.pixels, 4) * round_up(weights.channels, a.isa.lanes)
+    step = product.step(
+        "convolution", fields, packed, _cycles(a, weights, outputs * (weights.depth + 4)), scratch
+    )
+    step.window, step.label = step.window and chain_window, label
+    a.add(step)
+
+
+def is_unrolled(windows: tuple[Window, ...]) -> bool:
+    """Whether the depthwise kernel has a form for just this size and stride."""
+    down, across = windows
+    return down.kernel == across.kernel in (3, 5) and (
+        across.stride == 1 or (across.stride, across.dilation) == (2, 1)
+    )
+
+
+def convolve_depthwise(a: Assembler, product: Product, is_generic: bool) -> None:
+    weights, (down, across) = product.weights, product.windows
+    packed = pack_depthwise(a, weights, product.input_zero, down.kernel)
+    scratch = carved(8 * (down.kernel + 4), 4 * weights.channels, across.size * product.input_pixel_stride)
+    cycles = product.images * product.pixels * weights.channels * (weights.depth + 4) / (2 * a.isa.lanes)
+    step = product.step(
+        "depthwise", product.fields(packed) | {"is_generic": is_generic}, packed, cycles, scratch
+    )
+    step.label = f"depthwise_{'any' if is_generic else f'{down.kernel}x{across.kernel}'}_{weights.suffix}"
+    a.add(step)
+
+
+def winograd_tile(a: Assembler, product: Product) -> int:
+    """The size of tile that is fastest, or 1 if plain convolution is."""
+    weights = product.weights
+    if not (weights.value.info.is_float or a.isa.widens_bytes):
+        return 1
+
+    def cycles(tile: int) -> float:
+        places, size = (tile + 2) ** 2 if tile > 1 else 9, weights.factor_bytes(a.isa)
+        tiles = product.images * math.prod(divide_up(w.outputs, tile) for w in product.windows)
+        matrix = product.depth * round_up(weights.channels, a.isa.lanes)
+        vectors = divide_up(product.depth * size, 4 * a.isa.lanes) + divide_up(weights.channels, a.isa.lanes)
+        transforms = tiles * places * (3 * vectors + 2) if tile > 1 else 0
+        fetches = places * matrix * size / 8 * divide_up(tiles, 48) ** 0.5
+        return float(_cycles(a, weights, round_up(tiles, 3) * places * matrix) + transforms + fetches)
+
+    return min((1, 2, 4) if weights.value.info.is_float else (1, 2), key=cycles)
+
+
+def convolve_winograd(a: Assembler, product: Product, tile: int) -> None:
+    weights, places = product.weights, (tile + 2) ** 2
+    isa = a.isa if weights.value.info.is_float else a.isa.widening
+    size = weights.factor_bytes(isa)
+    packed = pack_matrix(a, _transformed(weights, tile), 0, isa=isa)
+
+    rows = product.images * divide_up(product.windows[0].outputs, tile)
+    tiles = rows * divide_up(product.windows[1].outputs, tile)
+    pitch, width = round_up(product.depth * size, 4 * isa.lanes), 4 * isa.lanes * isa.tile_vectors
+    # Small matrices stay cached, so a small block can too. Large ones are fetched once for each block.
+    block = min(tiles, 12 if packed.rows.buffer.size < 256 << 10 else 54)
+    scratch = carved(
+        *(
+            places * (block + 8) * 8,
+            (block + 8) * 8,
+            places * (block * pitch + 64),
+            places * (block + 1) * width,
+        ),
+        *(block * tile * tile * 8, 4 * weights.channels, pitch),
+    )
+    fields = {"convolution": product.fields(packed), "tile": tile, "block_tiles": block}
+    cycles = _cycles(a, weights, tiles * places * (product.depth + 16) * (weights.channels + 16))
+    step = product.step("winograd", fields, packed, cycles, scratch)
+    step.struct, step.rows, step.window, step.isa = "ann_winograd", rows, None, isa
+    step.prefers_columns = tiles <= block and weights.channels >= 128
+    step.label = f"winograd_{tile}x{tile}_{weights.suffix}"
+    a.add(step)
+
+
+def _transformed(weights: Weights, tile: int) -> Weights:
+    """A matrix for each place in a patch. Every output takes place (1, 1) once, so that has the bias."""
+    info, side, channels = weights.value.info, tile + 2, weights.channels
+    gain, dtype = (1, np.float32) if info.is_float else (4, np.int16)
+    both_axes = (np.kron(_WINOGRAD_WEIGHTS[tile], _WINOGRAD_WEIGHTS[tile]) * gain).astype(np.float32)
+
+    def transform(stored: Array) -> Array:
+        taps = (
+            info.with_shape(stored.shape).centered(stored, np.float32).reshape(channels, 9, -1).swapaxes(0, 1)
+        )
+        return np.asarray(np.tensordot(both_axes, taps, 1), dtype)
+
+    def spread(bias: Array) -> Array:
+        biases = np.zeros((side * side, channels), bias.dtype)
+        biases[side + 1] = gain * bias.reshape(-1)
+        return biases
+
+    shape = side * side, channels, weights.depth // 9
+    bias = weights.bias
+    return weights._replace(
+        value=weights.value.derived(
+            TensorInfo(shape, dtype), ("winograd", tile, info.quantization), transform
+        ),
+        bias=bias and bias.derived(bias.info.with_shape(shape[:2]), ("winograd", tile), spread),
+        matrices=side * side,
+    )

@@ -1,0 +1,109 @@
+"""Reductions, arg-min and arg-max, softmax and normalization."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from armnn_py import ops
+from armnn_py.backends.cpu.native import lib
+from armnn_py.backends.cpu.steps import (
+    Assembler,
+    Parameters,
+    Rows,
+    Step,
+    Value,
+    computed,
+    one_to_one,
+    require_real,
+    type_code,
+    workloads,
+)
+from armnn_py.backends.cpu.workloads.copying import transposed
+from armnn_py.backends.cpu.workloads.elementwise import operation_code
+from armnn_py.backends.cpu.workloads.image import REDUCTIONS, check_reduction, pool
+from armnn_py.backends.interface import decline_unless
+from armnn_py.backends.reference.reduction import rescale, softmax_table
+from armnn_py.ops.window import Window
+
+
+def _along_axis(
+    a: Assembler,
+    kernel: str,
+    parameters: Parameters,
+    output: Value,
+    x: Value,
+    axis: int,
+    cycles: float,
+    *extra: Rows,
+) -> None:
+    """Adds a step that takes `ann_reduction`. `cycles` is for one input element."""
+    outer, length = math.prod(x.shape[:axis]), x.shape[axis]
+    is_image = len(x.shape) == 4 and axis == 3
+    rows = x.shape[0] * x.shape[1] if is_image else outer // math.gcd(outer, 32 if outer >= 256 else 1)
+    sizes = {"groups": outer // rows, "length": length, "inner": math.prod(x.shape[axis + 1 :])}
+    a.add(
+        Step(
+            kernel,
+            "ann_reduction",
+            {"input": a.encoding(x.info)} | sizes | parameters,
+            [output.rows(rows), x.rows(rows), *extra],
+            rows,
+            cycles=x.info.size * cycles + 10 * outer,
+            scratch=4 * length if kernel == "softmax" else 0,
+            window=one_to_one(x.shape[1]) if is_image else None,
+        )
+    )
+
+
+@workloads(ops.Reduce)
+def reduce(a: Assembler, op: ops.Reduce, output: Value, x: Value) -> None:
+    axes = [axis for axis in op.reduced_axes(len(x.shape)) if x.shape[axis] > 1]
+    first = axes[0] if axes else len(x.shape)
+    others = [axis for axis in range(first, len(x.shape)) if axis not in axes]
+    outer, count = math.prod(x.shape[:first]), math.prod(x.shape[axis] for axis in axes)
+    inner = x.info.size // outer // count
+    check_reduction(op.operation, output, x, count)
+    x = transposed(a, x, [*range(first), *axes, *others])
+
+    if inner > 1:
+        windows = one_to_one(outer), Window(count, count, 1, 1, 0, 0)
+        pool(a, op.operation, output, x.reshaped((1, outer, count, inner)), windows)
+        a.steps[-1].window = None  # These rows are not the image's.
+        return
+    scale = rescale(x.info, output.info) / np.float32(count if op.operation == "Mean" else 1)
+    parameters = {
+        "operation": operation_code(REDUCTIONS[op.operation]),
+        "result": a.result(output.info, scale=scale),
+    }
+    _along_axis(a, "reduce", parameters, output, x.reshaped((outer, count)), 1, 0.15)
+
+
+@workloads(ops.ArgMinMax)
+def arg_min_max(a: Assembler, op: ops.ArgMinMax, output: Value, x: Value) -> None:
+    decline_unless(
+        type_code(x.info) in (lib.ANN_F32, lib.ANN_Q8, lib.ANN_Q16),
+        f"it has no kernel for {x.info.data_type}",
+    )
+    parameters = {"operation": operation_code(REDUCTIONS[op.function]), "result": a.result(output.info)}
+    _along_axis(a, "arg_extreme", parameters, output, x, op.axis % len(x.shape), 0.3)
+
+
+@workloads(ops.Softmax)
+def softmax(a: Assembler, op: ops.Softmax, output: Value, x: Value) -> None:
+    require_real(output, x)
+    parameters = {"result": a.result(output.info)}
+    if x.info.is_float:
+        parameters["input"] = a.encoding(x.info) | {"scale": op.beta}
+    key = "softmax", op.beta, x.info.scale, x.itemsize
+    table = computed((1 << 8 * x.itemsize,), np.int32, lambda: softmax_table(op, x.info), key)
+    extra = [] if x.info.is_float else [Rows(table.buffer)]
+    _along_axis(a, "softmax", parameters, output, x, len(x.shape) - 1, 1.5, *extra)
+
+
+@workloads(ops.LogSoftmax)
+def log_softmax(a: Assembler, op: ops.LogSoftmax, output: Value, x: Value) -> None:
+    decline_unless(x.info.dtype == np.float32, f"it has no kernel for {x.info.data_type}")
+    parameters = {"operation": lib.ANN_LOG, "result": a.result(output.info)}
+    _along_axis(a, "softmax", parameters, output, x, len(x.shape) - 1, 1.5)

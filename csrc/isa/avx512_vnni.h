@@ -1,0 +1,2 @@
+#define WIDENS_BYTES 0
+#include "avx512.h"

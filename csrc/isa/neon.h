@@ -1,0 +1,22 @@
+// Armv8.0, as in the Cortex-A53: bytes are multiplied as int16.
+#define WIDENS_BYTES 1
+#include "arm.h"
+
+typedef int16_t operand;
+typedef int16x4_t voperand;
+enum { DOT_GROUP = 1 };
+
+INLINE vi32 dot(vi32 sums, voperand x, voperand w) { return vmlal_s16(sums, x, w); }
+INLINE vi32 dot_lane(vi32 sums, voperand x, voperand w, int lane) {
+  return BY_LANE(vmlal_lane_s16, sums, w, x, lane);
+}
+INLINE voperand splat_group(const operand *p) { return vld1_dup_s16(p); }
+INLINE voperand widen_weights(const int8_t *p) { return vget_low_s16(vmovl_s8(vld1_s8(p))); }
+
+INLINE void load_column(voperand *column, const q8 *const *rows, int count, ptrdiff_t offset) {
+  (void)count;
+  const int8x16_t bytes = vld1q_s8(rows[0] + offset);
+  const int16x8_t low = vmovl_s8(vget_low_s8(bytes)), high = vmovl_high_s8(bytes);
+  column[0] = vget_low_s16(low), column[1] = vget_high_s16(low);
+  column[2] = vget_low_s16(high), column[3] = vget_high_s16(high);
+}

@@ -1,0 +1,96 @@
+// Functions of several tensors, with broadcasting. Quantized ones compute on real values, in float32.
+#include "functions.h"
+#include "runs.h"
+
+INLINE vf32 apply(ann_type type, ann_operation operation, vf32 a, vf32 b) {
+  switch (operation) {
+    case ANN_ADD: return a + b;
+    case ANN_SUB: return a - b;
+    case ANN_MUL: return a * b;
+    case ANN_DIV: return a / b;
+    case ANN_MAXIMUM: return type == ANN_F32 ? maximum(a, b) : at_least(a, b);
+    case ANN_MINIMUM: return type == ANN_F32 ? minimum(a, b) : at_most(a, b);
+    case ANN_SQDIFF: return (a - b) * (a - b);
+    case ANN_PRELU: return choose(a < 0, a * b, a);
+    case ANN_FLOORDIV: return round_down(a / b);
+    default: return EACH_LANE(powf(a[lane], b[lane]));
+  }
+}
+
+INLINE void combine(ann_type type, ann_operation operation, ann_task *task) {
+  EACH_RUN(r, 2, size_of(type))
+  EACH_BLOCK(r, {
+    vf32 a[BLOCK_VECS], b[BLOCK_VECS];
+    load_argument(type, a, r.in[0], i, &p.arguments[0]);
+    load_argument(type, b, r.in[1], i, &p.arguments[1]);
+    EACH_VECTOR(v) a[v] = apply(type, operation, a[v], b[v]);
+    store_block(type, r.out, i, a, count, p.result);
+  });
+}
+
+KERNEL(binary) {
+  const ann_elementwise *p = task->parameters;
+#define CASE(name) \
+  case ANN_##name: FOR_REAL_TYPE(p->result.type, combine, ANN_##name, task); break;
+  switch (p->operation) {
+    CASE(ADD)
+    CASE(SUB) CASE(MUL) CASE(DIV) CASE(MAXIMUM) CASE(MINIMUM) CASE(SQDIFF) CASE(PRELU) case ANN_FLOORDIV
+        : combine(ANN_F32, ANN_FLOORDIV, task);
+    break;
+    default: combine(ANN_F32, ANN_POWER, task);
+  }
+#undef CASE
+}
+
+INLINE void compare_as(ann_type type, ann_task *task) {
+  const ann_operation operation = ((const ann_elementwise *)task->parameters)->operation;
+  const bool differs = operation == ANN_NOTEQUAL;
+  const int32_t less = differs || operation == ANN_LESS || operation == ANN_LESSOREQUAL;
+  const int32_t equal =
+      operation == ANN_EQUAL || operation == ANN_LESSOREQUAL || operation == ANN_GREATEROREQUAL;
+  const int32_t greater = differs || operation == ANN_GREATER || operation == ANN_GREATEROREQUAL;
+  EACH_RUN(r, 2, 1)
+  EACH_BLOCK(r, {
+    vf32 a[BLOCK_VECS], b[BLOCK_VECS];
+    vi32 truths[BLOCK_VECS];
+    // Integers are moved as if they were floats, and compared by their bits.
+    load_argument(type == ANN_I32 ? ANN_F32 : type, a, r.in[0], i, &p.arguments[0]);
+    load_argument(type == ANN_I32 ? ANN_F32 : type, b, r.in[1], i, &p.arguments[1]);
+    EACH_VECTOR(v) {
+      const vi32 below = type == ANN_I32 ? (vi32)a[v] < (vi32)b[v] : a[v] < b[v];
+      const vi32 above = type == ANN_I32 ? (vi32)a[v] > (vi32)b[v] : a[v] > b[v];
+      const vi32 same = type == ANN_I32 ? (vi32)a[v] == (vi32)b[v] : a[v] == b[v];
+      truths[v] = (below & less) | (same & equal) | (above & greater) | (~same & (int32_t)differs);
+    }
+    store_up_to(r.out + i, narrow(truths[0], truths[1], truths[2], truths[3], 0), count);
+  });
+}
+
+KERNEL(compare) {
+  const ann_type type = ((const ann_elementwise *)task->parameters)->arguments[0].encoding.type;
+  type == ANN_I32 ? compare_as(ANN_I32, task) : FOR_REAL_TYPE(type, compare_as, task);
+}
+
+INLINE vq8 load_repeating(int size, const char *in, int64_t i, bool repeats) {
+  if (!repeats) return LOAD(vq8, in + i * size);
+  if (size == 1) return LOAD(q8, in) + (vq8){0};
+  return size == 2 ? (vq8)(LOAD(int16_t, in) + (vi16){0}) : (vq8)splat_int(LOAD(int32_t, in));
+}
+
+INLINE void select_elements(int size, ann_task *task) {
+  EACH_RUN(r, 3, size) for (int64_t i = r.begin; i < r.end; i += VEC_BYTES / size) {
+    const q8 *flags = (const q8 *)r.in[0] + i;
+    const vq8 mask = p.arguments[0].repeats ? (vq8)splat_int(-(*r.in[0] != 0))
+                     : size == 1            ? (vq8)(LOAD(vq8, flags) != 0)
+                     : size == 2            ? (vq8)(widen_bytes(flags) != 0)
+                                            : (vq8)(load_q8(flags) != 0);
+    const vq8 a = load_repeating(size, r.in[1], i, p.arguments[1].repeats);
+    const vq8 b = load_repeating(size, r.in[2], i, p.arguments[2].repeats);
+    store_up_to(r.out + i * size, (mask & a) | (~mask & b), (r.end - i) * size);
+  }
+}
+
+KERNEL(select) {
+  const int64_t size = ((const ann_elementwise *)task->parameters)->element_bytes;
+  size == 1 ? select_elements(1, task) : size == 2 ? select_elements(2, task) : select_elements(4, task);
+}

@@ -1,0 +1,165 @@
+// Multiplies a block of pixels by packed panels, a register tile at a time.
+#pragma once
+#include "packing.h"
+
+// Pixels are given by pointers, so that strides, padding and a chain's ring of rows cost no copy.
+// Each list repeats its last entry for a whole tile more.
+typedef struct {
+  const factor **inputs;  // [run][capacity]
+  char **outputs;
+  sum *corrections;  // Added to each of a pixel's channels, or NULL.
+  int64_t count, capacity;
+} pixel_block;
+
+typedef struct {
+  const char *start;
+  int64_t runs, depth, channels, output_offset;
+  const ann_result *result;
+} panel;
+
+static const ann_result BARE_SUMS = {QUANTIZED ? ANN_I32 : ANN_F32, 1, -__builtin_inff(), __builtin_inff(),
+                                     0};
+
+#ifdef MULTIPLIES_BLOCKS
+
+INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, const factor *const *x,
+                                const char *w, int64_t depth) {
+  (void)compact;
+  const int pairs = (rows + 1) / 2;
+  vi32 blocks[NARROW_TILE_ROWS / 2][2 * VECTOR_PANEL_VECS], lines[NARROW_TILE_ROWS];
+  UNROLL for (int i = 0; i < pairs; i++) {
+    const vsums *upper = &sums[2 * i * vecs], *lower = &sums[MIN(2 * i + 1, rows - 1) * vecs];
+    UNROLL for (int n = 0; n < 2 * vecs; n++) blocks[i][n] = join_halves(upper[n / 2], lower[n / 2], n % 2);
+  }
+  for (int64_t k = 0; k < depth; k += 2 * BLOCK_DEPTH) {
+    UNROLL for (int r = 0; r < 2 * pairs; r++) lines[r] = LOAD(vi32, x[MIN(r, rows - 1)] + k);
+    UNROLL for (int half = 0; half < 2; half++) {
+      if (half && k + BLOCK_DEPTH >= depth) break;
+      UNROLL for (int n = 0; n < 2 * vecs; n++, w += VEC_BYTES) {
+        UNROLL for (int i = 0; i < pairs; i++) {
+          const vfactor two_rows = (vfactor)join_halves(lines[2 * i], lines[2 * i + 1], half);
+          blocks[i][n] = multiply_block(blocks[i][n], two_rows, LOAD(vfactor, w));
+        }
+      }
+    }
+  }
+  UNROLL for (int r = 0; r < rows; r++) {
+    UNROLL for (int v = 0; v < vecs; v++) {
+      sums[r * vecs + v] = join_halves(blocks[r / 2][2 * v], blocks[r / 2][2 * v + 1], r % 2);
+    }
+  }
+  return w;
+}
+
+#else
+
+INLINE vfactor next_weights(bool compact, const char **w) {
+  const vfactor weights = compact ? load_compact(*w) : LOAD(vfactor, *w);
+  *w += LANES * GROUP * weight_bytes(compact);
+  return weights;
+}
+
+// Adds `depth` products to each of a tile's sums, and returns the weights that follow.
+INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, const factor *const *x,
+                                const char *w, int64_t depth) {
+  const factor *row[NARROW_TILE_ROWS];
+  UNROLL for (int r = 0; r < rows; r++) row[r] = x[r];
+  int64_t k = 0;
+#ifdef MULTIPLIES_BY_LANE
+  for (; k + LANES * GROUP <= depth; k += LANES * GROUP) {
+    vfactor groups[NARROW_TILE_ROWS];
+    UNROLL for (int r = 0; r < rows; r++) groups[r] = LOAD(vfactor, row[r] + k);
+    UNROLL for (int i = 0; i < LANES * vecs; i++) {
+      const vfactor weights = next_weights(compact, &w);
+      UNROLL for (int r = 0; r < rows; r++) {
+        vsums *s = &sums[r * vecs + i % vecs];
+        *s = accumulate_lane(*s, groups[r], weights, i / vecs);
+      }
+    }
+  }
+#endif
+  for (; k < depth; k += GROUP) {
+    vfactor weights[VECTOR_PANEL_VECS];
+    UNROLL for (int v = 0; v < vecs; v++) weights[v] = next_weights(compact, &w);
+    UNROLL for (int r = 0; r < rows; r++) {
+      const vfactor group = broadcast(row[r] + k);
+      UNROLL for (int v = 0; v < vecs; v++) sums[r * vecs + v] =
+          accumulate(sums[r * vecs + v], group, weights[v]);
+    }
+  }
+  return w;
+}
+
+#endif
+
+INLINE void multiply_tile(int rows, int vecs, bool compact, const pixel_block *block, int64_t first,
+                          const panel *p) {
+  vsums sums[NARROW_TILE_ROWS * VECTOR_PANEL_VECS];
+  UNROLL for (int i = 0; i < rows * vecs; i++) sums[i] = LOAD(vsums, p->start + i % vecs * VEC_BYTES);
+  if (QUANTIZED && (compact || !STAGES_INPUT) && block->corrections) {
+    UNROLL for (int i = 0; i < rows * vecs; i++) sums[i] += block->corrections[first + i / vecs];
+  }
+  const char *w = p->start + 2 * vecs * VEC_BYTES;
+  const factor *const *x = block->inputs + first;
+  if (p->runs < 1 || p->depth < 1) __builtin_unreachable();
+  for (int64_t run = 0; run < p->runs; run++, x += block->capacity)
+    w = multiply_run(rows, vecs, compact, sums, x, w, p->depth);
+  const float *scales = (const float *)p->start + vecs * LANES;
+  store_sums(rows, vecs, sums, scales, block->outputs + first, p->output_offset, p->channels, p->result);
+}
+
+// The last pixels take a whole tile, half of one, or a single row, whichever wastes least.
+INLINE void multiply_panel(int vecs, bool compact, pixel_block block, panel p) {
+  const int rows = compact ? 1 : 2 * vecs <= TILE_VECS ? NARROW_TILE_ROWS : TILE_ROWS;
+  int64_t first = 0;
+  for (; block.count - first > rows / 2 + !compact; first += rows)
+    multiply_tile(rows, vecs, compact, &block, first, &p);
+  if (compact) return;
+  if (block.count - first > 1) multiply_tile(rows / 2, vecs, false, &block, first, &p), first += rows / 2;
+  if (block.count - first > 0) multiply_tile(1, vecs, false, &block, first, &p);
+}
+
+typedef void panel_function(const pixel_block *, const panel *);
+
+#define PANEL_FUNCTIONS(vecs)                                                 \
+  static void matrix_panel_##vecs(const pixel_block *block, const panel *p) { \
+    if (vecs <= TILE_VECS) multiply_panel(vecs, false, *block, *p);           \
+  }                                                                           \
+  static void vector_panel_##vecs(const pixel_block *block, const panel *p) { \
+    multiply_panel(vecs, true, *block, *p);                                   \
+  }
+PANEL_FUNCTIONS(1)
+PANEL_FUNCTIONS(2)
+PANEL_FUNCTIONS(3)
+PANEL_FUNCTIONS(4)
+
+static panel_function *const panel_functions[2][VECTOR_PANEL_VECS] = {
+    {matrix_panel_1, matrix_panel_2, matrix_panel_3, matrix_panel_4},
+    {vector_panel_1, vector_panel_2, vector_panel_3, vector_panel_4},
+};
+
+static pixel_block carve_block(char **scratch, int64_t pixels, int64_t runs) {
+  pixel_block block = {.capacity = pixels + NARROW_TILE_ROWS};
+  block.inputs = carve(scratch, runs * block.capacity * sizeof(void *));
+  block.outputs = carve(scratch, block.capacity * sizeof(void *));
+  return block;
+}
+
+static void repeat_last_pixel(pixel_block *block, int64_t runs) {
+  for (int64_t i = block->count; i < block->count + NARROW_TILE_ROWS; i++) {
+    block->outputs[i] = block->outputs[block->count - 1];
+    if (block->corrections) block->corrections[i] = block->corrections[block->count - 1];
+  }
+  for (int64_t run = 0; run < runs; run++) {
+    const factor **end = block->inputs + run * block->capacity + block->count, *last = end[-1];
+    for (int i = 0; i < NARROW_TILE_ROWS; i++) end[i] = last;
+  }
+}
+
+// Multiplies by one panel, writing each pixel's results from byte `output_offset` on.
+static void multiply_block_by(const pixel_block *block, const char *packed, const ann_packing *p,
+                              int64_t index, int64_t output_offset, const ann_result *result) {
+  const panel next = {packed + panel_offset(p, index), p->runs,       padded_run(p),
+                      panel_channels(p, index),        output_offset, result};
+  panel_functions[p->is_vector][divide_up(next.channels, LANES) - 1](block, &next);
+}

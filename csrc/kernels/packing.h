@@ -1,0 +1,95 @@
+// The layout of packed matrices, and the kernel that makes it.
+//
+// A matrix is a row of panels, each up to `panel_vectors` vectors of channels wide:
+//   bias[width], scales[width], weights[run][depth / MATMUL_GROUP][width][MATMUL_GROUP]
+// Missing channels and the end of each run are zero. A vector product is bound by memory, so there
+// 8-bit weights stay bytes even where operands are wider ("compact").
+#pragma once
+#include "transpose.h"
+
+enum { VECTOR_PANEL_VECS = 4 };
+
+INLINE int64_t padded_run(const ann_packing *p) { return round_up(p->run_depth, MATMUL_GROUP); }
+INLINE int64_t weight_bytes(bool compact) { return compact ? sizeof(element) : sizeof(factor); }
+
+INLINE int64_t panel_offset(const ann_packing *p, int64_t panel) {
+  return panel * p->panel_vectors * LANES * (8 + p->runs * padded_run(p) * weight_bytes(p->is_vector));
+}
+
+INLINE int64_t panel_channels(const ann_packing *p, int64_t panel) {
+  return MIN(p->panel_vectors * LANES, p->channels - panel * p->panel_vectors * LANES);
+}
+
+typedef __typeof__(((vsums){0})[0]) sum;
+
+INLINE sum shifted_weight(const ann_packing *p, const char *weight) {
+  if (!QUANTIZED) return LOAD(sum, weight);
+  if (STAGES_INPUT && p->is_wide) return LOAD(int16_t, weight);
+  // Flipping the top bit reads either signedness as unsigned, 128 too high if it was signed.
+  const int flip = p->is_signed ? 128 : 0;
+  return (sum)((*(const uint8_t *)weight ^ flip) - flip - p->shift);
+}
+
+INLINE sum folded_bias(const ann_task *task, int64_t matrix, int64_t channel, sum total) {
+  const ann_packing *p = task->parameters;
+  const sum bias = ((const sum *)row_at(task, 2, matrix))[channel];
+  return QUANTIZED ? bias - (sum)p->input_zero * (total - (sum)(p->excess * p->runs * p->run_depth)) : bias;
+}
+
+INLINE sum gather_run(bool compact, const ann_packing *packing, char *restrict out, const char *restrict in,
+                      int64_t stride) {
+  const ann_packing p = *packing;
+  sum total = 0;
+  for (int64_t k = 0; k < p.run_depth; k++) {
+    const sum weight = shifted_weight(&p, in + k * stride);
+    if (QUANTIZED) total += weight;
+    if (compact) ((element *)out)[k] = (element)weight;
+    if (!compact) ((factor *)out)[k] = (factor)weight;
+  }
+  return total;
+}
+
+INLINE void pack_panel(bool compact, const ann_task *task, int64_t matrix, int64_t panel) {
+  const ann_packing *p = task->parameters;
+  const int64_t first = panel * p->panel_vectors * LANES, count = panel_channels(p, panel);
+  const int64_t width = round_up(count, LANES), run_bytes = padded_run(p) * weight_bytes(compact);
+  const char *in = (const char *)row_at(task, 1, matrix) + first * p->channel_stride;
+  char *out = (char *)row_at(task, 0, matrix) + panel_offset(p, panel), *weights = out + 8 * width;
+  sum *bias = (sum *)out;
+
+  memset(out, 0, 8 * width);
+  if (count < width) memset(weights, 0, width * p->runs * run_bytes);
+  if (QUANTIZED) memcpy(bias + width, (const float *)row_at(task, 3, 0) + first, 4 * count);
+
+  if (!QUANTIZED && p->channel_stride == sizeof(element)) {
+    for (int64_t c = 0; c < count; c++) bias[c] = folded_bias(task, matrix, first + c, 0);
+    for (int64_t k = 0; k < p->runs * p->run_depth; k++)
+      copy_bytes(weights + k * width * sizeof(factor), in + k * p->depth_stride, count * sizeof(factor));
+    return;
+  }
+  // Each channel's weights go side by side in their final type, and groups of them are then transposed.
+  const int64_t channel_bytes = p->runs * run_bytes;
+  if (padded_run(p) > p->run_depth) memset(task->scratch, 0, count * channel_bytes);
+  for (int64_t c = 0; c < count; c++) {
+    sum total = 0;
+    for (int64_t run = 0; run < p->runs; run++) {
+      char *to = task->scratch + c * channel_bytes + run * run_bytes;
+      const char *from = in + c * p->channel_stride + run * p->run_depth * p->depth_stride;
+      total += p->depth_stride == sizeof(element) && !p->is_wide
+                   ? gather_run(compact, p, to, from, sizeof(element))
+                   : gather_run(compact, p, to, from, p->depth_stride);
+    }
+    bias[c] = folded_bias(task, matrix, first + c, total);
+  }
+  const int group_bytes = MATMUL_GROUP * weight_bytes(compact);
+  transpose(group_bytes, weights, width * group_bytes, task->scratch, channel_bytes,
+            channel_bytes / group_bytes, count);
+}
+
+KERNEL(WEIGHTED(pack_matrix)) {
+  const ann_packing *p = task->parameters;
+  for (int64_t matrix = task->begin; matrix < task->end; matrix++)
+    for (int64_t panel = task->first_column; panel < task->end_column; panel++)
+      STAGES_INPUT && p->is_vector ? pack_panel(true, task, matrix, panel)
+                                   : pack_panel(false, task, matrix, panel);
+}

@@ -1,0 +1,43 @@
+// The list of one instruction set's kernels.
+#include "kernel.h"
+
+// clang-format off
+#define KERNELS(X)                                                                     \
+  X(pack_matrix_f32) X(convolution_f32) X(winograd_f32) X(pack_depthwise_f32) X(depthwise_f32) X(peak_f32) \
+  X(pack_matrix_q8) X(convolution_q8) WIDENING_KERNELS(X) X(pack_depthwise_q8) X(depthwise_q8) X(peak_q8)  \
+  X(split_bytes) X(join_sums) X(quantize_rows) X(scale_sums) X(lstm_f32) X(lstm_q8)                                                          \
+  X(unary) X(convert) X(table) X(clamp_bytes) X(binary) X(compare) X(select) X(integer_binary) X(cast) \
+  X(pool) X(reduce) X(arg_extreme) X(softmax) X(resize) X(copy) X(pad) X(gather)       \
+  X(detect)
+// clang-format on
+
+#if WIDENS_BYTES
+#define WIDENING_KERNELS(X) X(winograd_q8)
+#else
+#define WIDENING_KERNELS(X)
+#endif
+
+#ifndef MULTIPLIES_BLOCKS
+enum { BLOCK_DEPTH = DOT_GROUP };
+#endif
+
+#define TEXT(name) #name
+#define QUOTED(name) TEXT(name)
+#define DECLARE(name) KERNEL(name);
+#define ENTRY(name) {#name, KERNEL_NAME(name)},
+
+KERNELS(DECLARE)
+
+static const ann_named_kernel kernels[] = {KERNELS(ENTRY){NULL, NULL}};
+
+const ann_isa JOIN(ann_isa_, ISA) = {
+    .name = QUOTED(ISA),
+    .lanes = LANES,
+    .signed_bytes = (q8)-1 < 0,
+    .widens_bytes = WIDENS_BYTES,
+    .tile_vectors = TILE_VECS,
+    .matmul_group = BLOCK_DEPTH,
+    .dot_group = DOT_GROUP,
+    .depthwise_vectors = DEPTHWISE_VECS,
+    .kernels = kernels,
+};
