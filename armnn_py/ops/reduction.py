@@ -50,17 +50,16 @@ class ArgMinMax(Op):
 
 
 class Softmax(Op):
-    """exp(beta * x), normalized along the last axis. The output has `dtype`, or else the input's."""
+    """exp(beta * x), normalized along the last axis."""
 
     beta: float = 1.0
-    dtype: str | None = None
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
         check_rows(inputs[0])
         require(0 <= self.beta < math.inf, f"beta is {self.beta}; expected a finite number, at least 0")
         if inputs[0].is_quantized and inputs[0].dtype.itemsize > 2:
             raise UnsupportedError(f"input is {inputs[0]}; expected a float, or 8 or 16 bits")
-        return TensorInfo(inputs[0].shape, self.dtype) if self.dtype else inputs[0]
+        return inputs[0]
 
     def check_outputs(self, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo]) -> None:
         check_real(outputs[0], "output")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from armnn_py import ops
 from armnn_py.errors import UnsupportedError, require
-from armnn_py.graph import Op
+from armnn_py.graph import Op, OutputSlot, Quantization, TensorInfo
 from armnn_py.parsers.lowering.node import Node, lowers
 
 ACTIVATIONS = {
@@ -89,6 +89,15 @@ def gelu(node: Node) -> None:
 @lowers(*CONVERSIONS)
 def conversion(node: Node) -> None:
     node.emit(CONVERSIONS[node.name](node.output_dtype))
+
+
+def widened_input(node: Node) -> OutputSlot:
+    """The first input; in 16 bits with the same steps, where the operator takes 8 bits to 16."""
+    info = node.info(0)
+    if not (info.scale and info.dtype.itemsize == 1 and node.output_dtype == "int16"):
+        return node.input(0)
+    wide = TensorInfo(info.shape, "int16", Quantization(info.scale))
+    return node.add(ops.Quantize("int16"), [node.input(0)], outputs=[wide]).output
 
 
 @lowers("ADD_N")

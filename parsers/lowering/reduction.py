@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from armnn_py import ops
+from armnn_py.parsers.lowering.elementwise import widened_input
 from armnn_py.parsers.lowering.node import Node, lowers
 
 REDUCTIONS = {
@@ -42,8 +43,7 @@ def top_k(node: Node) -> None:
 
 @lowers("SOFTMAX")
 def softmax(node: Node) -> None:
-    widens = node.info(0).dtype.itemsize == 1 and node.output_dtype == "int16"
-    node.emit(ops.Softmax(node.options["beta"], "int16" if widens else None))
+    node.emit(ops.Softmax(node.options["beta"]), [widened_input(node)])
 
 
 @lowers("LOG_SOFTMAX")

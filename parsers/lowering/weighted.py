@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from armnn_py import ops
-from armnn_py.errors import UnsupportedError
+from armnn_py.errors import require
+from armnn_py.graph import UNKNOWN_SHAPE, Layer, TensorInfo
+from armnn_py.parsers.lowering.elementwise import widened_input
 from armnn_py.parsers.lowering.node import Node, lowers
 
 
@@ -32,11 +36,35 @@ def convolution_3d(node: Node) -> None:
 
 @lowers("FULLY_CONNECTED")
 def fully_connected(node: Node) -> None:
-    if (weights_format := node.options["weights_format"]) != "DEFAULT":
-        raise UnsupportedError(f"weights_format is {weights_format}; expected DEFAULT")
-    node.emit(ops.FullyConnected(node.options["keep_num_dims"]))
+    op = ops.FullyConnected(node.options["keep_num_dims"])
+    if node.options["weights_format"] == "DEFAULT":
+        node.emit(op, [widened_input(node), node.input(1), *node.inputs(2)])
+    else:
+        node.emit(op, [widened_input(node), _unshuffled(node), *node.inputs(2)], outputs=[node.output_info()])
+        node.bind(*node.results, node.input(0))  # The second output is a scratch copy of the input.
+
+
+def _unshuffled(node: Node) -> Layer:
+    """SHUFFLED4x16INT8 weights are stored in tiles of 4 by 16, with their top bits flipped."""
+    stored, info = node.constant(1)
+    require(
+        info.dtype == np.uint8 and info.rank == 2 and info.shape[0] % 4 == info.shape[1] % 16 == 0,
+        f"shuffled weights are {info}; expected uint8 tiles of 4 by 16",
+    )
+    tiles = stored.reshape(info.shape[0] // 4, info.shape[1] // 16, 4, 16)
+    weights = tiles.swapaxes(1, 2).reshape(info.shape) ^ 0x80
+    return node.scope.network.add_constant(weights, info.quantization, f"Constant:{node.tensor(1).name}")
 
 
 @lowers("BATCH_MATMUL")
 def batch_matmul(node: Node) -> None:
-    node.emit(ops.BatchMatMul(node.options["adj_x"], node.options["adj_y"]), kind="BatchMatMul")
+    op = ops.BatchMatMul(node.options["adj_x"], node.options["adj_y"])
+    if (node.info(0).dtype, node.output_dtype) != (np.int8, "int32"):
+        node.emit(op, kind="BatchMatMul")
+        return
+    # These are the bare sums of stored values, which float64 holds exactly.
+    name, wide = node.layer_name("BatchMatMul"), [TensorInfo(UNKNOWN_SHAPE, np.float64)]
+    factors = [
+        node.add(ops.Cast("float64"), [node.input(i)], name=f"{name}:{i}", outputs=wide) for i in (0, 1)
+    ]
+    node.emit(ops.Cast("int32"), [node.add(op, factors, name=name)], kind="Cast_for:BatchMatMul")

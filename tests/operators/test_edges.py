@@ -10,7 +10,8 @@ import armnn_py as ann
 from armnn_py import ops
 from armnn_py.graph import Quantization, TensorInfo
 from tests.operators.cases import make_case
-from tests.operators.drawing import Case, Operand, given
+from tests.operators.contract import assert_matches_litert, assert_matches_reference, run_litert, steps
+from tests.operators.drawing import Case, Draw, Operand, given
 
 on_both_cpu_backends = pytest.mark.parametrize("backends", [["CpuRef"], ["CpuAcc", "CpuRef"]], ids="+".join)
 
@@ -81,7 +82,6 @@ def test_views_are_never_copies(name):
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("FULLY_CONNECTED", {"weights_format": "SHUFFLED4x16INT8"}),
         ("FAKE_QUANT", {"narrow_range": True}),
         ("RESIZE_BILINEAR", {"half_pixel_centers": True, "align_corners": True}),
         ("CONV_2D", {"fused_activation_function": "SIGN_BIT"}),
@@ -204,6 +204,30 @@ def test_quantized_padding_is_the_zero_point(backends):
     x = quantized([9], 0.5, -7)
     case = case_of("PAD", x, constant([[1, 1]]), outputs=[x.info.with_shape(())])
     assert case.run(*backends)[0].tolist() == [-7, 9, -7]
+
+
+@pytest.mark.parametrize("weights_format", ["DEFAULT", "SHUFFLED4x16INT8"])
+def test_fully_connected_from_8_bits_to_16(weights_format):
+    rng = np.random.default_rng(0)
+    x, weights = (quantized(rng.integers(1, 256, (rows, 32)), 0.01, 128, "uint8") for rows in (4, 8))
+    if weights_format != "DEFAULT":
+        weights = weights._replace(data=weights.data ^ 0x80)
+    bias = quantized(rng.integers(-999, 999, 8), 1e-4, dtype="int32")
+    outputs = [
+        quantized(np.zeros((4, 8)), 2**-11, dtype="int16").info,
+        *[x.info] * (weights_format != "DEFAULT"),
+    ]
+    constants = [operand._replace(is_constant=True) for operand in (weights, bias)]
+    case = case_of("FULLY_CONNECTED", x, *constants, outputs=outputs, weights_format=weights_format)
+    assert steps(case.run("CpuRef")[0], run_litert(case.model, case.inputs)[0]) <= 1
+    assert_matches_reference(case, "uint8", "CpuAcc")
+
+
+def test_batch_matmul_from_8_bits_to_32():
+    d = Draw("BATCH_MATMUL", "int8", 0, 0)
+    case = case_of(d.name, d.data([2, 3, 40]), d.data([5, 40]), outputs=["int32"], adj_y=True)
+    assert_matches_litert(case, d.type)
+    assert_matches_reference(case, d.type, "CpuAcc")
 
 
 def test_an_outsize_window_pools_what_there_is():
