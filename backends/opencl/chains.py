@@ -1,12 +1,15 @@
-"""Finds the element-wise layers that can run inside the kernel that feeds them."""
+"""Finds the layers that can run inside the kernel that feeds them."""
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from armnn_py import ops
 from armnn_py.backends.opencl import elementwise
 from armnn_py.backends.opencl.launch import Launch, launches
+from armnn_py.backends.opencl.weighted import merged_with_depthwise
 from armnn_py.graph import Layer, OutputSlot
 
 _LONGEST_CHAIN = 12
@@ -31,26 +34,24 @@ def find_chains(
     chains: dict[OutputSlot, Chain] = {}
     for layer in layers:
         for position, source in enumerate(layer.sources):
-            if fuse and source in chains and source not in kept and _can_extend(chains[source], layer):
-                chain = chains.pop(source)
-                (launch,) = chain.launches
-                assert launch.epilogue
-                elementwise.append_layer(launch.epilogue, layer, position)
-                launch.output = layer.output
-                chain.layers.append(layer)
+            is_private = source in chains and source not in kept and source.connection_count == 1
+            if fuse and is_private and (launch := _extended(chains[source], layer, position)):
+                chains[layer.output] = Chain([*chains.pop(source).layers, layer], [launch])
                 break
         else:
-            chain = Chain([layer], lower(layer))
-        chains[layer.output] = chain
+            chains[layer.output] = Chain([layer], lower(layer))
     return list(chains.values())
 
 
-def _can_extend(chain: Chain, layer: Layer) -> bool:
-    result = chain.layers[-1].output
-    return (
-        isinstance(layer.op, tuple(elementwise.stages.functions))
-        and [launch.epilogue is not None for launch in chain.launches] == [True]
-        and len(chain.layers) < _LONGEST_CHAIN
-        and result.connection_count == 1
-        and result.info.size == layer.output.info.size
-    )
+def _extended(chain: Chain, layer: Layer, position: int) -> Launch | None:
+    """One launch for the chain and for `layer`, which reads it at `position`, if there can be one."""
+    if len(chain.launches) != 1 or len(chain.layers) == _LONGEST_CHAIN:
+        return None
+    (launch,) = chain.launches
+    if isinstance(layer.op, ops.DepthwiseConvolution2d):
+        return merged_with_depthwise(launch, chain.layers[0], layer)
+    is_elementwise = isinstance(layer.op, tuple(elementwise.stages.functions))
+    if is_elementwise and launch.epilogue and launch.output.info.size == layer.output.info.size:
+        elementwise.append_layer(launch.epilogue, layer, position)
+        return dataclasses.replace(launch, output=layer.output)
+    return None

@@ -89,8 +89,8 @@ class Device:
         self.name = handle.name.strip()
         self.driver = f"{handle.platform.version} {handle.driver_version}"
         self.features = _features(handle)
-        self.alignment = handle.mem_base_addr_align // 8
         self.largest_buffer = handle.max_mem_alloc_size
+        self.shares_host_memory = bool(handle.host_unified_memory)
         self.capacity = Capacity(
             is_cpu=bool(handle.type & cl.device_type.CPU),
             units=handle.max_compute_units,

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from armnn_py import ops
 from armnn_py.backends.interface import OperatorTable, decline_unless
 from armnn_py.backends.opencl import variants
 from armnn_py.backends.opencl.epilogue import Epilogue, real_value
 from armnn_py.backends.opencl.expressions import broadcast_strides, c_type, literal, offset
 from armnn_py.backends.opencl.launch import Launch, Macros, Upload, launches
-from armnn_py.backends.reference import evaluate
-from armnn_py.graph import Array, Layer, Op, OutputSlot, Shape, Tensor
+from armnn_py.backends.tables import lookup_table
+from armnn_py.graph import Layer, Op, OutputSlot, Shape
 
 stages = OperatorTable[None]()
 """Registers `function(op, layer, epilogue, position)`, where `v` holds the layer's input at `position`."""
@@ -52,15 +50,9 @@ def _apply(expression: str, layer: Layer, epilogue: Epilogue) -> None:
     if source.dtype.kind in "fb":
         epilogue.then(expression).quantize(output)
         return
-    low, high = source.stored_range
-
-    def tabulate() -> Array:
-        stored = np.arange(low, high + 1).astype(source.dtype)
-        inputs = [Tensor(stored, source.with_shape(stored.shape))]
-        return evaluate(op, inputs, [output.with_shape(stored.shape)])[0]
-
-    table = Upload(tabulate, (op, source, output))
-    epilogue.then(epilogue.load(table, c_type(output), f"(int)v + {-low}")).recode(output, output)
+    table = Upload(lambda: lookup_table(op, [source], output), (op, source, output))
+    bits = f"(int)v & {256**source.dtype.itemsize - 1}"
+    epilogue.then(epilogue.load(table, c_type(output), bits)).recode(output, output)
 
 
 @stages(ops.ElementwiseBinary)

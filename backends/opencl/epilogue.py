@@ -24,6 +24,7 @@ class Epilogue:
         self.operands: list[tuple[Argument, str]] = []
         """The buffers that the steps read, with their element types."""
         self._steps: list[str] = []
+        self._early_steps: list[str] = []
         self._stored_type = ""
 
     def then(self, expression: str) -> Self:
@@ -62,6 +63,11 @@ class Epilogue:
             low, high = stored_bounds(info, bounds)
         return self.then(f"bound(v, {literal(low)}, {literal(high)})")
 
+    def continued_by(self, other: Epilogue) -> Epilogue:
+        """For two kernels in one: these steps end the first, and `other`'s, which read nothing, the second."""
+        other.operands, other._early_steps = self.operands, self._steps
+        return other
+
     def load(self, buffer: Argument, element_type: str, index: str) -> str:
         """An expression for one element of a buffer, which becomes an operand of the kernel."""
         self.operands.append((buffer, element_type))
@@ -76,6 +82,7 @@ class Epilogue:
         operands = [(f"operand{number}", kind) for number, (_, kind) in enumerate(self.operands, 1)]
         return {
             "Y_TYPE": self._stored_type,
+            "EARLY_EPILOGUE": " ".join(self._early_steps),
             "EPILOGUE": " ".join(self._steps),
             "EPILOGUE_PARAMETERS": "".join(
                 f", global const {kind} *restrict {name}" for name, kind in operands

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import pyopencl as cl
 
 from armnn_py.backends.interface import LoadContext, Program, Segment, Session, Timing
@@ -16,7 +15,7 @@ from armnn_py.backends.opencl.errors import KernelBuildError
 from armnn_py.backends.opencl.launch import Argument, Launch, Upload, Variant
 from armnn_py.backends.opencl.memory import MemoryPlan
 from armnn_py.backends.opencl.options import GpuOptions
-from armnn_py.backends.opencl.queue import Call, Queue, time_calls
+from armnn_py.backends.opencl.queue import Call, Queue
 from armnn_py.backends.opencl.storage import cache_folder
 from armnn_py.backends.opencl.tuner import Tuner
 from armnn_py.graph import Array, OutputSlot
@@ -37,9 +36,9 @@ class DeviceProgram(Program):
         self.device = device = find_device(options.device)
         self.chains = find_chains(segment.layers, set(segment.outputs), fuse=context.options.rewrite)
         launches = [launch for chain in self.chains for launch in chain.launches]
-        self.memory = MemoryPlan(segment, launches, device.alignment)
-        self.working_bytes = self.memory.size
-        device.check_size(self.memory.size)
+        self.memory = MemoryPlan(segment, launches)
+        self.working_bytes = sum(self.memory.sizes)
+        device.check_size(max(self.memory.sizes, default=0))
 
         def constant(argument: Argument) -> cl.Buffer | None:
             if isinstance(argument, Upload):
@@ -86,17 +85,17 @@ class _DeviceSession(Session):
     def __init__(self, program: DeviceProgram) -> None:
         self._program = program
         memory, segment = program.memory, program.segment
-        self._arena = program.device.allocate(max(memory.size, 1))
-        regions = {
-            slot: self._arena.get_sub_region(start, slot.info.nbytes)
-            for slot, start in memory.offsets.items()
-        }
+        buffers = [program.device.allocate(size) for size in memory.sizes]
 
         def buffer(argument: cl.Buffer | OutputSlot) -> cl.Buffer:
-            return regions[memory.owner(argument)] if isinstance(argument, OutputSlot) else argument
+            return (
+                buffers[memory.places[memory.owner(argument)]]
+                if isinstance(argument, OutputSlot)
+                else argument
+            )
 
-        self._inputs = [buffer(slot) for slot in segment.inputs]
-        self._outputs = [
+        inputs = [(buffer(slot), slot.info) for slot in segment.inputs]
+        outputs = [
             (buffer(place), slot.info) for place, slot in zip(program.outputs, segment.outputs, strict=True)
         ]
         calls = [
@@ -108,31 +107,19 @@ class _DeviceSession(Session):
             )
             for step in program.steps
         ]
-        self._queue = Queue(program.device, calls)
+        self._queue = Queue(program.device, inputs, calls, outputs)
 
     def run(self, inputs: Sequence[Array], timings: list[Timing] | None = None) -> list[Array]:
         check_process()
-        queue = self._queue
-        arrays = [np.ascontiguousarray(array) for array in inputs]
-        results = [np.empty(info.shape, info.dtype) for _, info in self._outputs]
-        try:
-            for buffer, array in zip(self._inputs, arrays, strict=True):
-                queue.write(buffer, array)
-            if timings is None:
-                queue.launch_all()
-            else:
-                queue.finish()
-                timings += self._timed_launches()
-            for (buffer, _), result in zip(self._outputs, results, strict=True):
-                queue.read(buffer, result)
-        finally:
-            queue.finish()
-        return results
+        if timings is None:
+            return self._queue.run(inputs)
+        seconds: list[float] = []
+        outputs = self._queue.run(inputs, seconds)
+        timings += self._by_layer(iter(seconds))
+        return outputs
 
-    def _timed_launches(self) -> list[Timing]:
+    def _by_layer(self, seconds: Iterator[float]) -> list[Timing]:
         """A chain's time goes to its first layer."""
-        with typed_errors():
-            seconds = iter(time_calls(self._program.device, self._queue.calls))
         timings = {}
         for (first, *rest), launches in self._program.chains:
             kernel = launches[0].kernel if launches else "alias"

@@ -20,6 +20,7 @@ from armnn_py.ops.window import Window
 
 _PRODUCT_BOUND = 2**16
 """Above any product of two 8-bit values, with or without their zero points."""
+_WIDEST_MERGED_WINDOW = 5
 
 
 class _Operands:
@@ -157,9 +158,9 @@ def _product(op: ops.Weighted, layer: Layer, window: Macros, groups: int) -> Lau
             return np.asarray(in_quads(operands.centered_weights()) + zeros, np.int8).swapaxes(2, 3)
 
         uploads = [operands.upload(signed_bytes, "weights")]
-        uploads += operands.channel_uploads(groups, data.zero_point - _signed_shift(data))
         if zeros.any():
             uploads.append(operands.upload(lambda: zeros, "zeros"))
+        uploads += operands.channel_uploads(groups, data.zero_point - _signed_shift(data))
         geometry |= {"HAS_WEIGHT_ZEROS": bool(zeros.any()), "SIGN_FLIP": _signed_shift(data)}
     else:
         uploads = [operands.upload(lambda: in_quads(operands.centered_weights()), "weights")]
@@ -194,6 +195,39 @@ def depthwise(op: ops.DepthwiseConvolution2d, layer: Layer) -> list[Launch]:
             "depthwise", layer.output, inputs, geometry, ways, operands.epilogue, {"X_ZERO": data.zero_point}
         )
     ]
+
+
+def merged_with_depthwise(first: Launch, producer: Layer, layer: Layer) -> Launch | None:
+    """One launch for `first`, which began as `producer`'s, and depthwise `layer`, where that pays.
+
+    Overlapping patches are computed twice, so the convolution must be cheap beside what it would store.
+    """
+    if not (first.kernel == "convolution" and first.epilogue and isinstance(producer.op, ops.Convolution2d)):
+        return None
+    assert isinstance(layer.op, ops.DepthwiseConvolution2d)
+    (data, weights, *_), (middle, dw_weights, *_) = producer.input_infos, layer.input_infos
+    filters, kernel_height, kernel_width, depth = weights.shape
+    taps, windows = kernel_height * kernel_width, layer.op.windows(middle, dw_weights)
+    if not (
+        middle.shape == producer.output.info.shape
+        and middle.is_quantized == data.is_quantized
+        and depth == data.shape[3]
+        and taps * depth <= filters == dw_weights.shape[3]
+        and filters % 4 == 0
+        and max(max(w.span, w.stride) for w in windows) <= _WIDEST_MERGED_WINDOW
+    ):
+        return None
+    (second,) = depthwise(layer.op, layer)
+    assert second.epilogue
+    return Launch(
+        "convolution_depthwise",
+        layer.output,
+        [*first.inputs, *second.inputs[1:]],
+        {**first.geometry, **{f"DW_{name}": value for name, value in second.geometry.items()}},
+        variants.patches(middle.shape[0], windows, filters // 4, taps, -(-depth // 4), data.is_quantized),
+        first.epilogue.continued_by(second.epilogue),
+        {**first.constants, "DW_X_ZERO": middle.zero_point},
+    )
 
 
 @launches(ops.BatchMatMul)

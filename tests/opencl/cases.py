@@ -25,6 +25,14 @@ def inverted_residual(s):
     s(ADD, x, s.weighted(ops.Convolution2d(), filtered, 8, 1, 1, 24))
 
 
+def merged(convolution, data, weights, depthwise, kernel):
+    def draw(s):
+        middle = s(ops.Prelu(), s.weighted(convolution, s.input(*data), *weights), s.constant(weights[0]))
+        s(ops.Activation("HardSwish"), s.weighted(depthwise, middle, 1, *kernel, weights[0]))
+
+    return draw
+
+
 def long_epilogue(s):
     x = s.weighted(ops.Convolution2d(padding="same"), s.input(2, 5, 4, 3), 6, 3, 3, 3)
     x = s(ops.Prelu(), s(ops.Activation("HardSwish"), x), s.constant(6))
@@ -89,6 +97,20 @@ CASES = {
     "compare": layer(ops.Comparison("Less"), (7, 9), (9,)),
     "gelu": layer(ops.Activation("Gelu"), (300,)),
     "inverted residual": inverted_residual,
+    "merged stem": merged(
+        ops.Convolution2d((2, 2), "same"),
+        (2, 37, 21, 3),
+        (28, 3, 3, 3),
+        ops.DepthwiseConvolution2d(padding="same"),
+        (3, 3),
+    ),
+    "merged strided": merged(
+        ops.Convolution2d(),
+        (2, 19, 23, 36),
+        (44, 1, 1, 36),
+        ops.DepthwiseConvolution2d((2, 1), ((6, 1), (0, 7)), (1, 2)),
+        (5, 2),
+    ),
     "long epilogue": long_epilogue,
     "squeeze and excite": squeeze_and_excite,
 }

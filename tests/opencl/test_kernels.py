@@ -48,7 +48,8 @@ def test_matches_the_reference(name, dtype):
 @pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])
 @pytest.mark.parametrize(
-    "name", ["fully connected", "ragged convolution", "pointwise", "depthwise", "mean", "softmax"]
+    "name",
+    ["fully connected", "ragged convolution", "pointwise", "merged strided", "depthwise", "mean", "softmax"],
 )
 def test_every_setting_that_the_tuner_can_choose(name, dtype, monkeypatch):
     from armnn_py.backends.opencl.tuner import Tuner

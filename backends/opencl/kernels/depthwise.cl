@@ -6,17 +6,17 @@
 #define QUADS CEIL_DIV(CHANNELS, 4)
 #define RUNS CEIL_DIV(OUT_WIDTH, RUN)
 
-static float4 load_inputs(global const X_TYPE *x, int pixel, int quad) {
+static sums load_inputs(global const X_TYPE *x, int pixel, int quad) {
 #if MULTIPLIER == 1 && DEPTH % 4 == 0
-  return LOAD4(X_TYPE, x, pixel * DEPTH + 4 * quad);
+  return LOAD_SUMS(X_TYPE, x, pixel * DEPTH + 4 * quad);
 #else
   const int4 i = pixel * DEPTH + min(4 * quad + (int4)(0, 1, 2, 3), CHANNELS - 1) / MULTIPLIER;
-  return (float4)(LOAD(X_TYPE, x, i.s0), LOAD(X_TYPE, x, i.s1), LOAD(X_TYPE, x, i.s2), LOAD(X_TYPE, x, i.s3));
+  return (sums)(LOAD(X_TYPE, x, i.s0), LOAD(X_TYPE, x, i.s1), LOAD(X_TYPE, x, i.s2), LOAD(X_TYPE, x, i.s3));
 #endif
 }
 
 kernel void depthwise(OUTPUT, global const X_TYPE *restrict x, global const W_TYPE *restrict weights,
-                      CHANNEL_PARAMETERS) {
+                      CHANNEL_PARAMETERS(filter, BIAS_TYPE)) {
   const uint item = get_global_id(0);
   if (item >= BATCH * OUT_HEIGHT * RUNS * QUADS) return;
   const int quad = item % QUADS, first_column = item / QUADS % RUNS * RUN;
@@ -27,23 +27,19 @@ kernel void depthwise(OUTPUT, global const X_TYPE *restrict x, global const W_TY
   UNROLL_WINDOW for (int tap_row = 0; tap_row < KERNEL_HEIGHT; tap_row++) {
     const int row = line % OUT_HEIGHT * STRIDE_HEIGHT - PAD_TOP + tap_row * DILATION_HEIGHT;
     UNROLL_WINDOW for (int tap_column = 0; tap_column < KERNEL_WIDTH; tap_column++) {
-      const float4 w = LOAD4(W_TYPE, weights, ((tap_row * KERNEL_WIDTH + tap_column) * QUADS + quad) * 4);
+      const sums w = LOAD_SUMS(W_TYPE, weights, ((tap_row * KERNEL_WIDTH + tap_column) * QUADS + quad) * 4);
       UNROLL for (int r = 0; r < RUN; r++) {
         const int column = first_column * STRIDE_WIDTH + (r * STRIDE_WIDTH + tap_column * DILATION_WIDTH - PAD_LEFT);
         // The load is unconditional, so that several can be in flight together.
         const int pixel = (image * HEIGHT + clamp(row, 0, HEIGHT - 1)) * WIDTH + clamp(column, 0, WIDTH - 1);
-        const float4 stored = load_inputs(x, pixel, quad);
-#if QUANTIZED
-        totals[r] += is_inside(row, column) ? (convert_int4(stored) - X_ZERO) * convert_int4(w) : (int4)0;
-#else
-        totals[r] = mad(is_inside(row, column) ? stored : (float4)0, w, totals[r]);
-#endif
+        const sums value = load_inputs(x, pixel, quad) - X_ZERO;
+        totals[r] = MULTIPLY_ADD(is_inside(row, column, HEIGHT, WIDTH) ? value : (sums)0, w, totals[r]);
       }
     }
   }
   UNROLL for (int r = 0; r < RUN; r++) {
     if (OUT_WIDTH % RUN && first_column + r >= OUT_WIDTH) continue;
     const int start = (line * OUT_WIDTH + first_column + r) * CHANNELS;
-    emit_quad(OUTPUT_ARGUMENTS, start, 4 * quad, CHANNELS, RESULT(totals[r], quad));
+    emit_quad(OUTPUT_ARGUMENTS, start, 4 * quad, CHANNELS, RESULT(filter, BIAS_TYPE, totals[r], quad));
   }
 }

@@ -59,6 +59,10 @@ static float finish(float v, int i EPILOGUE_PARAMETERS) {
   return v;
 }
 
+#define FINISH_QUAD(f, v, i)                                                 \
+  (float4)(f(v.s0, i EPILOGUE_ARGUMENTS), f(v.s1, i + 1 EPILOGUE_ARGUMENTS), \
+           f(v.s2, i + 2 EPILOGUE_ARGUMENTS), f(v.s3, i + 3 EPILOGUE_ARGUMENTS))
+
 // A kernel's parameters begin with these: the output, then whatever the epilogue reads.
 #define OUTPUT global Y_TYPE *restrict y EPILOGUE_PARAMETERS
 #define OUTPUT_ARGUMENTS y EPILOGUE_ARGUMENTS
@@ -69,11 +73,7 @@ static void emit(OUTPUT, int i, float v) { STORE(Y_TYPE, y, i, finish(v, i EPILO
 static void emit_quad(OUTPUT, int start, int channel, int count, float4 v) {
   const int i = start + channel;
   if (count % 4 == 0) {
-    v.s0 = finish(v.s0, i EPILOGUE_ARGUMENTS);
-    v.s1 = finish(v.s1, i + 1 EPILOGUE_ARGUMENTS);
-    v.s2 = finish(v.s2, i + 2 EPILOGUE_ARGUMENTS);
-    v.s3 = finish(v.s3, i + 3 EPILOGUE_ARGUMENTS);
-    STORE4(Y_TYPE, y, i, v);
+    STORE4(Y_TYPE, y, i, FINISH_QUAD(finish, v, i));
     return;
   }
   emit(OUTPUT_ARGUMENTS, i, v.s0);

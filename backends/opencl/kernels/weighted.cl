@@ -3,14 +3,21 @@
 
 #if QUANTIZED
 typedef int4 sums;
-// BIAS_TYPE is long where adding the bias could overflow an int.
-#define CHANNEL_PARAMETERS global const PASTE(BIAS_TYPE, 4) *restrict biases, global const float4 *restrict scales
-#define RESULT(total, quad) \
-  (convert_float4(PASTE(PASTE(convert_, BIAS_TYPE), 4)(total) + biases[quad]) * scales[quad])
+#define TO_SUMS convert_int4
+#define LOAD_SUMS(type, p, i) convert_int4(*(global const PASTE(type, 4) *)((p) + (i)))
+#define MULTIPLY_ADD(a, b, sum) ((a) * (b) + (sum))
+// The bias type is long where adding the bias could overflow an int.
+#define CHANNEL_PARAMETERS(name, bias_type) \
+  global const PASTE(bias_type, 4) *restrict name##_biases, global const float4 *restrict name##_scales
+#define RESULT(name, bias_type, total, quad) \
+  (convert_float4(PASTE(PASTE(convert_, bias_type), 4)(total) + name##_biases[quad]) * name##_scales[quad])
 #else
 typedef float4 sums;
-#define CHANNEL_PARAMETERS global const float4 *restrict biases
-#define RESULT(total, quad) ((total) + biases[quad])
+#define TO_SUMS
+#define LOAD_SUMS LOAD4
+#define MULTIPLY_ADD mad
+#define CHANNEL_PARAMETERS(name, bias_type) global const float4 *restrict name##_biases
+#define RESULT(name, bias_type, total, quad) ((total) + name##_biases[quad])
 #endif
 
 // Long loops would only swell the program.
@@ -20,4 +27,6 @@ typedef float4 sums;
 #define UNROLL_WINDOW
 #endif
 
-static bool is_inside(int row, int column) { return (uint)row < HEIGHT && (uint)column < WIDTH; }
+static bool is_inside(int row, int column, int height, int width) {
+  return (uint)row < height && (uint)column < width;
+}
