@@ -12,6 +12,7 @@ from typing import Any
 import click
 import numpy as np
 
+from armnn_py.backends.cpu import instruction_set
 from armnn_py.backends.interface import Timing
 from armnn_py.cli import flags, report
 from armnn_py.cli.feed import Feed, feed_flags, open_model
@@ -60,7 +61,7 @@ def bench(
     figures = {
         "model": str(path),
         "threads": model.threads,
-        "instruction_set": _instruction_set()
+        "instruction_set": instruction_set()
         if "CpuAcc" in {layer.backend for layer in model.graph.layers}
         else None,
         "load_ms": load_seconds * 1e3,
@@ -76,12 +77,6 @@ def bench(
         _print(figures)
     if trace:
         report.write(trace, to_chrome_trace(timings))
-
-
-def _instruction_set() -> str:
-    from armnn_py.backends import cpu
-
-    return cpu.instruction_set()
 
 
 def _peak_memory() -> int:

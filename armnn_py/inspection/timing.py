@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from armnn_py.backends.cpu import peak_rate
 from armnn_py.backends.interface import Timing
 from armnn_py.graph import Array
 from armnn_py.inspection.cost import multiply_adds
@@ -44,15 +45,12 @@ def layer_times(model: Model, inputs: Inputs, seconds: float = 0.3) -> list[Timi
 
 
 def share_of_peak(timing: Timing, threads: int) -> float | None:
-    """The layer's multiply-adds per second over the most that `threads` cores can do in 8 bits or float32."""
+    """The layer's multiply-adds per second over the most that `threads` cores can do in its type."""
     work = multiply_adds(timing.layer)
     if not (work and timing.seconds) or timing.layer.backend == "GpuAcc":
         return None
-    from armnn_py.backends import cpu
-
-    is_quantized = any(info.is_quantized for info in timing.layer.input_infos)
-    peak: float = cpu.peak_rate(np.dtype(np.int8 if is_quantized else np.float32))
-    return work / timing.seconds / (threads * peak)
+    quantized = (info.dtype for info in timing.layer.input_infos if info.is_quantized)
+    return work / timing.seconds / (threads * peak_rate(next(quantized, np.dtype(np.float32))))
 
 
 def to_chrome_trace(timings: Sequence[Timing]) -> str:

@@ -8,7 +8,6 @@ import pytest
 from click.testing import CliRunner
 
 from armnn_py import TensorInfo, parsers
-from armnn_py.backends import cpu
 from armnn_py.cli import main
 from armnn_py.parsers.record import Model, Operator, Subgraph, Tensor
 from armnn_py.parsers.writer import write
@@ -32,7 +31,7 @@ def test_inspect_shows_a_model_that_cannot_run(cli):
 
 
 def test_bench_figures_agree_with_each_other(cli, monkeypatch):
-    monkeypatch.setattr(cpu, "peak_rate", lambda dtype: 1e9)
+    monkeypatch.setattr("armnn_py.inspection.timing.peak_rate", lambda dtype: 1e9)
     figures = json.loads(cli("bench model.tflite --runs 7 --seconds 0 --threads 2 --json --trace trace.json"))
     assert figures["runs"] == 7
     assert list(figures["latency_ms"].values()) == sorted(figures["latency_ms"].values())
