@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from armnn_py import limits
-from armnn_py.errors import InputError, MalformedModelError, require
+from armnn_py.errors import InputError, MalformedModelError, UnsupportedError, require
 from armnn_py.graph import Array, Quantization, TensorInfo
 from armnn_py.parsers import tensors
 from armnn_py.parsers.schema import Tree
@@ -140,22 +140,22 @@ class Model:
 
     def files(self) -> dict[str, bytes]:
         """The files packed with the model, such as labels."""
-        import lzma
         import zipfile
         import zlib
 
-        if not zipfile.is_zipfile(stream := io.BytesIO(self.archive)):
-            return {}
         try:
+            if not zipfile.is_zipfile(stream := io.BytesIO(self.archive)):
+                return {}
             with zipfile.ZipFile(stream) as archive:
                 entries = archive.infolist()
                 limits.check("tensor_bytes", sum(entry.file_size for entry in entries), "the packed zip")
+                if methods := {e.compress_type for e in entries} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+                    raise UnsupportedError(
+                        f"the packed zip uses compression {min(methods)}; expected none or deflate"
+                    )
                 return {entry.filename: archive.read(entry) for entry in entries}
-        # zipfile has no one error for damage: it passes on those of its decompressors and its stream.
-        except (
-            *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
-            *(EOFError, OSError, OverflowError, RuntimeError, ValueError),
-        ) as error:
+        # zipfile has no one error for damage: it passes on those of its decompressor and its stream.
+        except (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError) as error:
             raise MalformedModelError(f"the packed zip cannot be read: {error}") from None
 
     def validate(self) -> None:

@@ -140,12 +140,10 @@ class Constant(Op):
         return self.info
 
 
-class StandIn(Op):
-    """Keeps the place of an unsupported operator, so that the network around it can be inspected."""
+class Opaque(Op):
+    """An operator with no shape rule of its own: its outputs are as the model declares them."""
 
-    operator: str
-    reason: str
-    infos: tuple[TensorInfo, ...]
+    infos: tuple[TensorInfo, ...] = dataclasses.field(kw_only=True)
 
     arity = (0, None)
     is_pure = False
@@ -156,3 +154,10 @@ class StandIn(Op):
 
     def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
         return self.infos
+
+
+class StandIn(Opaque):
+    """Keeps the place of an unsupported operator, so that the network around it can be inspected."""
+
+    operator: str
+    reason: str

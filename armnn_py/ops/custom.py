@@ -5,24 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from armnn_py.graph import UNKNOWN_SHAPE, Op, Shape, TensorInfo
+from armnn_py.graph import UNKNOWN_SHAPE, Shape, TensorInfo
+from armnn_py.graph.op import Opaque
 
 
-class PythonOperator(Op):
+class PythonOperator(Opaque):
     """Calls `function(options, *inputs)` on real values, for one array or one per output."""
 
     function: Callable[..., Any]
     options: Mapping[str, Any]
-    infos: tuple[TensorInfo, ...]
-    """The outputs for inputs of `input_shapes`. For other inputs, the function decides their shapes."""
     input_shapes: tuple[Shape, ...]
-
-    arity = (0, None)
-    is_pure = False
-
-    @property
-    def output_count(self) -> int:
-        return len(self.infos)
+    """The inputs that `infos` hold for. With others, the function decides the outputs' shapes."""
 
     def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
         if tuple(info.shape for info in inputs) == self.input_shapes:

@@ -24,7 +24,7 @@ def implements(name: str) -> Callable[[_F], _F]:
             require(node.output_count, "has no outputs")
             inputs = node.inputs()
             shapes = tuple(slot.info.shape for slot in inputs)
-            node.emit(PythonOperator(function, node.options, tuple(node.output_infos), shapes), inputs)
+            node.emit(PythonOperator(function, node.options, shapes, infos=tuple(node.output_infos)), inputs)
 
         return function
 

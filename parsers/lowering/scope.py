@@ -211,7 +211,7 @@ class Scope:
         builtin = "CUSTOM" if node.operator.is_custom else node.name
         code = schema.members("BuiltinOperator").get(builtin, builtin.removeprefix("BUILTIN_"))
         name = f"{node.layer_name('StandIn')}:{code}"
-        layer = node.add(StandIn(node.name, reason, tuple(outputs)), inputs, name=name, outputs=outputs)
+        layer = node.add(StandIn(node.name, reason, infos=tuple(outputs)), inputs, name=name, outputs=outputs)
         node.bind(*layer.output_slots)
 
     def _refuse(self, reason: str, place: str) -> None:

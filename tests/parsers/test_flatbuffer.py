@@ -179,3 +179,18 @@ def test_another_operators_options_are_refused():
 def test_a_root_offset_outside_the_file():
     with pytest.raises(ann.MalformedModelError, match="Model takes bytes 1,000"):
         ann.parse(struct.pack("<I4s", 1000, b"TFL3"))
+
+
+def test_damaged_packed_files_give_typed_errors():
+    stream, model, refused = io.BytesIO(), models.chain(), 0
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("étiquettes.txt", "cat\ndog\n" * 9)
+    data = stream.getvalue()
+    for at in range(len(data)):
+        for value in (0, 1, 64, 255):
+            model.archive = data[:at] + bytes([value]) + data[at + 1 :]
+            try:
+                model.files()
+            except ann.Error:
+                refused += 1
+    assert refused > len(data)
