@@ -163,7 +163,7 @@ class_offset = click.option(
 )
 
 
-def _numbers(text: str) -> tuple[float, ...]:
+def numbers(text: str) -> tuple[float, ...]:
     """`1,2,3` or `1/255`."""
     try:
         fractions = (part.partition("/") for part in text.split(","))
@@ -181,8 +181,8 @@ def _normalization(
 normalization = bundle(
     "normalization",
     _normalization,
-    click.option("--mean", type=_numbers, metavar="M[,M,M]", help="The input is (pixel - mean) * scale."),
-    click.option("--scale", type=_numbers, metavar="S[,S,S]", help="A fraction such as 1/255 will do."),
+    click.option("--mean", type=numbers, metavar="M[,M,M]", help="The input is (pixel - mean) * scale."),
+    click.option("--scale", type=numbers, metavar="S[,S,S]", help="A fraction such as 1/255 will do."),
 )
 bgr = click.option("--bgr", is_flag=True, help="The model takes channels as blue, green, red.")
 

@@ -19,7 +19,7 @@ from armnn_py.errors import InputError
 from armnn_py.graph import Array
 from armnn_py.vision.files import accessing
 from armnn_py.vision.image_input import image_shape
-from armnn_py.vision.tasks import class_name, origin
+from armnn_py.vision.tasks import origin
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
@@ -68,7 +68,7 @@ def run(
         )
 
     found = task and (vision.read_labels(labels) if labels else metadata.labels)
-    names = _names(task, found, class_offset) if task and found else []
+    names = vision.class_names(task, found, class_offset) if task and found else []
     picture = feed.picture if draw else None
     results: dict[str, Any] = {}
     match task:
@@ -85,7 +85,7 @@ def run(
                 report.detections(detections, _size(model, feed.picture))
         case vision.Segmenter():
             mask = task.read(outputs)
-            results["segments"] = segments = _segments(mask, names)
+            results["segments"] = segments = vision.segments(mask, names)
             picture = picture and vision.draw_mask(picture, mask, names)
             if not as_json:
                 rows = [(row["id"], row["label"], f"{row['share']:.1%}") for row in segments]
@@ -115,12 +115,6 @@ def _task(model: ann.Model, outputs: Mapping[str, Array], is_asked_for: bool) ->
     return task
 
 
-def _names(task: vision.Task, labels: vision.Labels, offset: int) -> list[str]:
-    if isinstance(task, vision.Segmenter) and task.class_count == 2 and len(labels.lines) == 1:
-        return ["background", labels.lines[0].name]
-    return labels.names(task.class_count, offset)
-
-
 def _listed(outputs: Mapping[str, Array]) -> str:
     return ", ".join(str(list(array.shape)) for array in outputs.values())
 
@@ -129,14 +123,6 @@ def _size(model: ann.Model, picture: Picture | None) -> tuple[int, int]:
     """The picture's; or the input's; or 1 by 1, which leaves boxes as fractions."""
     shape = next(filter(None, map(image_shape, model.inputs.values())), ("", 1, 1, 1))
     return picture.size if picture else (shape[2], shape[1])
-
-
-def _segments(mask: Array, names: list[str]) -> list[dict[str, Any]]:
-    ids, counts = np.unique(mask, return_counts=True)
-    return [
-        {"id": int(ids[i]), "label": class_name(names, int(ids[i])), "share": float(counts[i] / mask.size)}
-        for i in np.argsort(-counts, kind="stable")
-    ]
 
 
 def _print_outputs(model: ann.Model, outputs: Mapping[str, Array]) -> None:

@@ -13,7 +13,9 @@ from armnn_py.vision.tasks import (
     Prediction,
     Segmenter,
     Task,
+    class_names,
     find_task,
+    segments,
     top_classes,
 )
 from armnn_py.vision.validation import Sample, ValidationSet
@@ -33,6 +35,7 @@ __all__ = [
     "Segmenter",
     "Task",
     "ValidationSet",
+    "class_names",
     "draw_detections",
     "draw_mask",
     "evaluate",
@@ -43,5 +46,6 @@ __all__ = [
     "read_metadata",
     "read_picture",
     "save_picture",
+    "segments",
     "top_classes",
 ]

@@ -32,29 +32,29 @@ _UPRIGHTING = {
 }
 
 
-def read_picture(source: FilePath | bytes) -> Picture:
+def read_picture(source: FilePath | bytes, max_pixels: int = MAX_PIXELS) -> Picture:
     """An upright 8-bit RGB picture, from a file or its bytes. Transparent parts become white."""
     if isinstance(source, bytes):
-        return _decode(io.BytesIO(source))
+        return _decode(io.BytesIO(source), max_pixels)
     with accessing(source), open(source, "rb") as file, located(source):
-        return _decode(file)
+        return _decode(file, max_pixels)
 
 
-def _decode(file: IO[bytes]) -> Picture:
+def _decode(file: IO[bytes], max_pixels: int) -> Picture:
     from PIL import Image, UnidentifiedImageError
 
     try:
         picture = Image.open(file, formats=_FORMATS)
-        if picture.width * picture.height > MAX_PIXELS:
+        if picture.width * picture.height > max_pixels:
             raise LimitError(
-                f"the picture is {picture.width}x{picture.height}; the limit is {MAX_PIXELS:,} pixels"
+                f"the picture is {picture.width}x{picture.height}; the limit is {max_pixels:,} pixels"
             )
         picture.load()
         # `ImageOps.exif_transpose` also rewrites the other tags, and fails on those that cameras get wrong.
         turn = _UPRIGHTING.get(picture.getexif().get(_ORIENTATION_TAG, 1))
         return _as_rgb(picture.transpose(Image.Transpose[turn]) if turn else picture)
     except Image.DecompressionBombError:
-        raise LimitError(f"the picture is far past the limit of {MAX_PIXELS:,} pixels") from None
+        raise LimitError(f"the picture is far past the limit of {max_pixels:,} pixels") from None
     except UnidentifiedImageError:
         raise InputError(f"the data is not a picture; expected one of {', '.join(_FORMATS)}") from None
     except (OSError, ValueError, SyntaxError, EOFError, struct.error) as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from armnn_py.errors import InputError
 from armnn_py.graph import Array, Layer, Network, OutputSlot, TensorInfo
 from armnn_py.ops.control import is_state
 from armnn_py.vision.image_input import image_shape
+from armnn_py.vision.labels import Labels
 
 Outputs: TypeAlias = Mapping[str, Array]
 
@@ -130,6 +131,22 @@ def find_task(network: Network) -> Task | None:
     if 1 < port.info.size == max(port.info.shape):
         return Classifier(port, port.info.size)
     return _segmenter(network, outputs[0])
+
+
+def class_names(task: Task, labels: Labels, offset: int = 0) -> list[str]:
+    """A foreground mask's labels may leave out the background."""
+    if isinstance(task, Segmenter) and task.class_count == 2 and len(labels.lines) == 1:
+        return ["background", labels.lines[0].name]
+    return labels.names(task.class_count, offset)
+
+
+def segments(mask: Array, names: Sequence[str] = ()) -> list[dict[str, Any]]:
+    """The id, label and share of each class in a mask, largest first."""
+    ids, counts = np.unique(mask, return_counts=True)
+    return [
+        {"id": int(ids[i]), "label": class_name(names, int(ids[i])), "share": float(counts[i] / mask.size)}
+        for i in np.argsort(-counts, kind="stable")
+    ]
 
 
 def origin(output: Layer) -> OutputSlot:

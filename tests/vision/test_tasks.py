@@ -63,6 +63,11 @@ def test_masks_from_scores_and_from_probabilities():
     assert task_of(TensorInfo((1, 2, 2, 1))).read({"a": scores[..., :1]}).tolist() == [[1, 0], [1, 0]]
 
 
+def test_a_foreground_mask_needs_one_label():
+    task = task_of(TensorInfo((1, 2, 2, 1)))
+    assert vision.class_names(task, vision.parse_labels(b"person")) == ["background", "person"]
+
+
 def test_packed_normalization_and_labels():
     files = {"other_labels.txt": "x\n", "colours.txt": "red\ngreen\nblue\n"}
     found = vision.read_metadata(models.channel_means(models.metadata([1, 2, 3], [4], "colours.txt"), files))
