@@ -65,7 +65,7 @@ def covering(low: float, high: float, dtype: DTypeLike, least_scale: float = _LE
     """The finest 8-bit quantization that holds `low`..`high`, and zero exactly."""
     low, high = min(float(low), 0), max(float(high), 0)
     scale = max((high - low) / 255 or 1, least_scale)
-    return Quantization(scale, np.iinfo(np.dtype(dtype)).min + round(-low / scale))
+    return Quantization(scale, TensorInfo((), dtype).stored_range[0] + round(-low / scale))
 
 
 class _Quantizer:

@@ -104,6 +104,6 @@ def bounding_box_transform(
     if op.apply_scale:
         moved *= np.float32(op.scale)
     if not output.is_quantized:
-        return moved
+        return np.asarray(moved)
     # The Compute Library rounds halves away from zero.
     return output.round_steps(np.floor(moved.astype(np.float64) / output.scale + 0.5))

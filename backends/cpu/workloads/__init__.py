@@ -1,6 +1,7 @@
 """The steps that run each operator, by family. Importing a family registers it."""
 
 from armnn_py.backends.cpu.workloads import (
+    boxes,
     detection,
     elementwise,
     image,
@@ -10,4 +11,4 @@ from armnn_py.backends.cpu.workloads import (
     weighted,
 )
 
-__all__ = ["detection", "elementwise", "image", "movement", "recurrent", "reduction", "weighted"]
+__all__ = ["boxes", "detection", "elementwise", "image", "movement", "recurrent", "reduction", "weighted"]
