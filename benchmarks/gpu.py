@@ -166,7 +166,8 @@ from armnn_py.backends.opencl.device import find_device
 path, folder, device = sys.argv[1:]
 find_device(device)
 start = time.perf_counter()
-model = ann.load(path, backends=("GpuAcc", "CpuAcc", "CpuRef"), gpu=ann.GpuOptions(device=device, cache_dir=folder))
+gpu = ann.GpuOptions(device=device, cache_dir=folder)
+model = ann.load(path, backends=("GpuAcc", "CpuAcc", "CpuRef"), gpu=gpu)
 model.run({name: np.zeros(info.shape, info.dtype) for name, info in model.inputs.items()})
 print(time.perf_counter() - start)
 """
@@ -176,7 +177,7 @@ print(time.perf_counter() - start)
 @click.argument("path", type=click.Path(exists=True))
 @click.pass_obj
 def cache(device, path):
-    """From an open device to a model's first result, in new processes. The driver's cache starts empty too."""
+    """From an open device to the first result, in new processes. The driver's cache starts empty too."""
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | dict.fromkeys(("CUDA_CACHE_PATH", "POCL_CACHE_DIR"), folder)
         command = [sys.executable, "-c", _TIMED_LOAD, path, folder, device or "0"]

@@ -44,11 +44,9 @@ class Compiler:
         ]
         distinct = dict(jobs)
         # Some drivers write to the build log even when told to give no warnings.
-        with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-            with ThreadPoolExecutor(self._threads) as pool:
-                programs = dict(
-                    zip(distinct, pool.map(self._program, distinct, distinct.values()), strict=True)
-                )
+        quiet = warnings.catch_warnings(action="ignore", category=cl.CompilerWarning)
+        with quiet, ThreadPoolExecutor(self._threads) as pool:
+            programs = dict(zip(distinct, pool.map(self._program, distinct, distinct.values()), strict=True))
         if self._folder and self._has_stored:
             self._has_stored = False
             _trim(self._folder)

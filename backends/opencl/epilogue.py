@@ -64,7 +64,7 @@ class Epilogue:
         return self.then(f"bound(v, {literal(low)}, {literal(high)})")
 
     def continued_by(self, other: Epilogue) -> Epilogue:
-        """For two kernels in one: these steps end the first, and `other`'s, which read nothing, the second."""
+        """For two kernels in one: these steps end the first, and `other`, with no operands, the second."""
         other.operands, other._early_steps = self.operands, self._steps
         return other
 

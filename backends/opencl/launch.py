@@ -29,7 +29,7 @@ class Variant(NamedTuple):
 
     groups: int
     group_size: int
-    macros: Macros = {}
+    macros: Macros
 
     @property
     def name(self) -> str:
@@ -54,7 +54,7 @@ Argument: TypeAlias = OutputSlot | Upload
 
 @dataclass
 class Launch:
-    """One run of the kernel in kernels/<kernel>.cl. It takes `output`, the epilogue's operands, then `inputs`."""
+    """One run of kernels/<kernel>.cl, which takes `output`, the epilogue's operands, then `inputs`."""
 
     kernel: str
     output: OutputSlot

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 
@@ -9,11 +10,12 @@ import numpy as np
 
 from armnn_py import ops
 from armnn_py.backends.interface import decline_unless
-from armnn_py.backends.opencl import variants
+from armnn_py.backends.opencl import tiling, variants
 from armnn_py.backends.opencl.epilogue import Epilogue
 from armnn_py.backends.opencl.expressions import broadcast_strides, c_type, offset
 from armnn_py.backends.opencl.image import window_macros
 from armnn_py.backends.opencl.launch import Launch, Macros, Upload, launches
+from armnn_py.backends.opencl.variants import ceil_div
 from armnn_py.graph import Array, Layer, Tensor, TensorInfo
 from armnn_py.ops.weighted import output_scales
 from armnn_py.ops.window import Window
@@ -123,13 +125,21 @@ def fully_connected(op: ops.FullyConnected, layer: Layer) -> list[Launch]:
     ]
 
 
+def _product_size(layer: Layer, groups: int = 1) -> tiling.Product:
+    data, weights = layer.input_infos[:2]
+    channels, *kernel, depth = weights.shape
+    pixels, quads = layer.output.info.size // channels, groups * ceil_div(channels // groups, 4)
+    return tiling.Product(pixels, quads, math.prod(kernel), ceil_div(depth, 4), data.is_float)
+
+
 def _product(op: ops.Weighted, layer: Layer, window: Macros, groups: int) -> Launch:
-    """See kernels/convolution.cl for the layouts."""
+    """See kernels/product.cl for the layouts."""
     shape = layer.input_infos[1].shape
     filters, taps, depth = shape[0] // groups, math.prod(shape[1:-1]), shape[-1]
-    operands = _Operands(op, layer, taps * (depth + -depth % 4))
+    product = _product_size(layer, groups)
+    decline_unless(16 * product.quads * taps * product.steps < 2**31, "its weights are too many to index")
+    operands = _Operands(op, layer, 4 * taps * product.steps)
     data, weights = operands.data, operands.weights
-    pixels = operands.output.size // operands.channels
 
     def in_quads(array: Array) -> Array:
         """[tap, depth quad, 4, filter]"""
@@ -139,7 +149,7 @@ def _product(op: ops.Weighted, layer: Layer, window: Macros, groups: int) -> Lau
     geometry = {
         **operands.geometry,
         **window,
-        "PIXELS": pixels,
+        "PIXELS": product.pixels,
         "GROUPS": groups,
         "DEPTH": depth,
         "FILTERS": filters,
@@ -166,7 +176,7 @@ def _product(op: ops.Weighted, layer: Layer, window: Macros, groups: int) -> Lau
         uploads = [operands.upload(lambda: in_quads(operands.centered_weights()), "weights")]
         uploads += operands.channel_uploads(groups)
         geometry["HAS_WEIGHT_ZEROS"] = False
-    ways = variants.product(pixels, groups * -(-filters // 4), taps, -(-depth // 4), data.is_quantized)
+    ways = functools.partial(tiling.plain, product)
     inputs = [operands.source, *uploads]
     return Launch(
         "convolution", layer.output, inputs, geometry, ways, operands.epilogue, {"X_ZERO": data.zero_point}
@@ -189,7 +199,7 @@ def depthwise(op: ops.DepthwiseConvolution2d, layer: Layer) -> list[Launch]:
     }
     packed = operands.upload(lambda: _pad_to_quads(operands.centered_weights(), 3), "weights")
     inputs = [operands.source, packed, *operands.channel_uploads()]
-    ways = variants.runs(batch * height * -(-channels // 4), width)
+    ways = variants.runs(batch * height * ceil_div(channels, 4), width)
     return [
         Launch(
             "depthwise", layer.output, inputs, geometry, ways, operands.epilogue, {"X_ZERO": data.zero_point}
@@ -206,13 +216,13 @@ def merged_with_depthwise(first: Launch, producer: Layer, layer: Layer) -> Launc
         return None
     assert isinstance(layer.op, ops.DepthwiseConvolution2d)
     (data, weights, *_), (middle, dw_weights, *_) = producer.input_infos, layer.input_infos
-    filters, kernel_height, kernel_width, depth = weights.shape
-    taps, windows = kernel_height * kernel_width, layer.op.windows(middle, dw_weights)
+    filters, *window, depth = weights.shape
+    windows = layer.op.windows(middle, dw_weights)
     if not (
         middle.shape == producer.output.info.shape
         and middle.is_quantized == data.is_quantized
         and depth == data.shape[3]
-        and taps * depth <= filters == dw_weights.shape[3]
+        and math.prod(window) * depth <= filters == dw_weights.shape[3]
         and filters % 4 == 0
         and max(max(w.span, w.stride) for w in windows) <= _WIDEST_MERGED_WINDOW
     ):
@@ -224,7 +234,7 @@ def merged_with_depthwise(first: Launch, producer: Layer, layer: Layer) -> Launc
         layer.output,
         [*first.inputs, *second.inputs[1:]],
         {**first.geometry, **{f"DW_{name}": value for name, value in second.geometry.items()}},
-        variants.patches(middle.shape[0], windows, filters // 4, taps, -(-depth // 4), data.is_quantized),
+        functools.partial(tiling.patched, _product_size(producer), windows),
         first.epilogue.continued_by(second.epilogue),
         {**first.constants, "DW_X_ZERO": middle.zero_point},
     )

@@ -1,6 +1,7 @@
 """Each kernel's paths, as functions that draw layers on a `Sketch`."""
 
 from armnn_py import ops
+from tests.opencl.sketch import Sketch
 
 RELU6 = ops.Activation("BoundedReLu")
 ADD, MUL = ops.ElementwiseBinary("Add"), ops.ElementwiseBinary("Mul")
@@ -114,3 +115,9 @@ CASES = {
     "long epilogue": long_epilogue,
     "squeeze and excite": squeeze_and_excite,
 }
+
+
+def drawn(name, dtype):
+    sketch = Sketch(dtype)
+    CASES[name](sketch)
+    return sketch

@@ -9,7 +9,7 @@ from armnn_py import ops
 from armnn_py.graph import Quantization, TensorInfo
 from armnn_py.ops.boxes import BOX_QUANTIZATION, BoundingBoxTransform
 from armnn_py.ops.elementwise import ACTIVATIONS, BINARY_OPERATIONS, UNARY_OPERATIONS
-from tests.opencl.cases import ADD, CASES, MUL
+from tests.opencl.cases import ADD, CASES, MUL, drawn
 from tests.opencl.sketch import TYPES, Sketch
 
 QUICK = [
@@ -26,12 +26,6 @@ QUICK = [
     ("transpose", "float32"),
 ]
 SPECIAL = np.array([np.nan, np.inf, -np.inf, 0, -0.0, 1, -1, 0.5, -2.5, 7, 40, -40], np.float32)
-
-
-def drawn(name, dtype):
-    sketch = Sketch(dtype)
-    CASES[name](sketch)
-    return sketch
 
 
 @pytest.mark.parametrize(

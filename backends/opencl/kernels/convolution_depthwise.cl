@@ -1,12 +1,12 @@
 // A convolution and the depthwise one that reads it, whose macros begin with DW_.
 //
-// A work-group gives COLUMNS quads of a TILE_HEIGHT x TILE_WIDTH block of the final image. The patch of
+// A work-group gives COLUMNS quads of a BLOCK_HEIGHT x BLOCK_WIDTH block of the final image. The patch of
 // the image between the two that this needs stays in local memory; neighbouring patches overlap a little.
 #include "product.cl"
 
 #define PATCH_SIZE (PATCH_HEIGHT * PATCH_WIDTH)
-#define TILES_DOWN CEIL_DIV(DW_OUT_HEIGHT, TILE_HEIGHT)
-#define TILES_ACROSS CEIL_DIV(DW_OUT_WIDTH, TILE_WIDTH)
+#define BLOCKS_DOWN CEIL_DIV(DW_OUT_HEIGHT, BLOCK_HEIGHT)
+#define BLOCKS_ACROSS CEIL_DIV(DW_OUT_WIDTH, BLOCK_WIDTH)
 
 static float finish_early(float v, int i EPILOGUE_PARAMETERS) {
   EARLY_EPILOGUE
@@ -25,12 +25,12 @@ kernel GROUP_OF(ITEMS) void convolution_depthwise(OUTPUT, FACTORS, CHANNEL_PARAM
   const uint item = get_local_id(0), work_group = get_group_id(0), across = CEIL_DIV(QUADS, COLUMNS);
   const int lane = item % COLUMNS, part = item / COLUMNS % SPLIT, first_place = item / (COLUMNS * SPLIT) * ROWS;
   const int wanted_quad = work_group % across * COLUMNS + lane, quad = min(wanted_quad, QUADS - 1);
-  const uint tile = work_group / across;
-  const int image = tile / (TILES_DOWN * TILES_ACROSS);
-  const int tile_top = tile / TILES_ACROSS % TILES_DOWN * TILE_HEIGHT, tile_left = tile % TILES_ACROSS * TILE_WIDTH;
+  const uint number = work_group / across;
+  const int image = number / (BLOCKS_DOWN * BLOCKS_ACROSS);
+  const int block_top = number / BLOCKS_ACROSS % BLOCKS_DOWN * BLOCK_HEIGHT, block_left = number % BLOCKS_ACROSS * BLOCK_WIDTH;
   // A patch that would hang over an edge is moved inside.
-  const int top = clamp(tile_top * DW_STRIDE_HEIGHT - DW_PAD_TOP, 0, OUT_HEIGHT - PATCH_HEIGHT);
-  const int left = clamp(tile_left * DW_STRIDE_WIDTH - DW_PAD_LEFT, 0, OUT_WIDTH - PATCH_WIDTH);
+  const int top = clamp(block_top * DW_STRIDE_HEIGHT - DW_PAD_TOP, 0, OUT_HEIGHT - PATCH_HEIGHT);
+  const int left = clamp(block_left * DW_STRIDE_WIDTH - DW_PAD_LEFT, 0, OUT_WIDTH - PATCH_WIDTH);
   const int corner = (image * OUT_HEIGHT + top) * OUT_WIDTH + left;
 
   int pixels[ROWS];
@@ -51,8 +51,8 @@ kernel GROUP_OF(ITEMS) void convolution_depthwise(OUTPUT, FACTORS, CHANNEL_PARAM
     taps[tap] = LOAD_SUMS(DW_W_TYPE, dw_weights, (tap * QUADS + quad) * 4);
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  _Pragma("unroll 1") for (uint place = item / COLUMNS; place < TILE_HEIGHT * TILE_WIDTH; place += SPLIT * TILES) {
-    const int out_row = tile_top + place / TILE_WIDTH, out_column = tile_left + place % TILE_WIDTH;
+  _Pragma("unroll 1") for (uint place = item / COLUMNS; place < BLOCK_HEIGHT * BLOCK_WIDTH; place += SPLIT * TILES) {
+    const int out_row = block_top + place / BLOCK_WIDTH, out_column = block_left + place % BLOCK_WIDTH;
     if (out_row >= DW_OUT_HEIGHT || out_column >= DW_OUT_WIDTH || wanted_quad >= QUADS) continue;
     sums total = 0;
     UNROLL for (int tap = 0; tap < DW_KERNEL_HEIGHT * DW_KERNEL_WIDTH; tap++) {
