@@ -22,7 +22,7 @@ class CpuProgram(Program):
         self.isa = selected()
         self.layers = segment.layers
         self.threads = min(context.threads, lib.ANN_MAX_PARTS)
-        self.pool = context.shared("pool", lambda: _new_pool(self.threads, 2))
+        self.pool = context.shared("pool", lambda: _new_pool(self.threads, context.cores))
         self._kept_alive: list[Any] = []
 
         assembler = Assembler(self.isa, context.options.fast_math)
