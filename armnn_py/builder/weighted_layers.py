@@ -12,7 +12,7 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from armnn_py import ops
-from armnn_py.builder.hints import ConvolutionMethod, DepthwiseConvolutionMethod
+from armnn_py.builder.hints import ConvolutionMethod, DepthwiseConvolutionMethod, Hint
 from armnn_py.builder.layers import all_round, check_layout, declared, pair
 from armnn_py.builder.stream import TO_NCHW, TO_NHWC, Branch, StreamLayer, Tail
 from armnn_py.builder.weights import WeightsAccessor
@@ -68,8 +68,26 @@ def _positive(name: str, *values: int) -> None:
         raise InputError(f"{name} is {min(values)}; expected at least 1")
 
 
+@dataclass(kw_only=True)
+class _SlidingLayer(_WeightedLayer):
+    stride: int | tuple[int, int] = 1
+    padding: int | Padding = 0
+    dilation: int | tuple[int, int] = 1
+
+    def _convolve(
+        self,
+        stream: Branch,
+        kind: type[ops.Convolution],
+        method: Hint,
+        weights: Array,
+        bias: WeightsAccessor | None,
+    ) -> Tail:
+        op = kind(pair(self.stride), all_round(self.padding), pair(self.dilation), method.name)
+        return stream.image_tail(self._add(stream, op, stream.image(), weights, bias))
+
+
 @dataclass
-class ConvolutionLayer(_WeightedLayer):
+class ConvolutionLayer(_SlidingLayer):
     """Weights are [outputs, channels / groups, height, width]."""
 
     kernel: int | tuple[int, int]
@@ -77,9 +95,6 @@ class ConvolutionLayer(_WeightedLayer):
     weights: WeightsAccessor
     bias: WeightsAccessor | None = None
     _: KW_ONLY
-    stride: int | tuple[int, int] = 1
-    padding: int | Padding = 0
-    dilation: int | tuple[int, int] = 1
     groups: int = 1
 
     def attach(self, stream: Branch) -> Tail:
@@ -91,22 +106,17 @@ class ConvolutionLayer(_WeightedLayer):
         weights = self._read(
             stream, self.weights, (self.outputs, *pair(self.kernel), channels // self.groups)
         )
-        method = stream.hints[ConvolutionMethod].name
-        op = ops.Convolution2d(pair(self.stride), all_round(self.padding), pair(self.dilation), method)
-        return stream.image_tail(self._add(stream, op, image, weights, self.bias))
+        return self._convolve(stream, ops.Convolution2d, stream.hints[ConvolutionMethod], weights, self.bias)
 
 
 @dataclass
-class DepthwiseConvolutionLayer(_WeightedLayer):
+class DepthwiseConvolutionLayer(_SlidingLayer):
     """Weights are [channels * depth_multiplier, 1, height, width]."""
 
     kernel: int | tuple[int, int]
     weights: WeightsAccessor
     bias: WeightsAccessor | None = None
     _: KW_ONLY
-    stride: int | tuple[int, int] = 1
-    padding: int | Padding = 0
-    dilation: int | tuple[int, int] = 1
     depth_multiplier: int = 1
 
     def attach(self, stream: Branch) -> Tail:
@@ -117,11 +127,9 @@ class DepthwiseConvolutionLayer(_WeightedLayer):
             weights = stream.read("weights", self.weights, (1, *kernel, channels))
         else:
             weights = stream.read("weights", self.weights, (channels, 1, *kernel)).transpose(1, 2, 3, 0)
-        method = stream.hints[DepthwiseConvolutionMethod].name
-        op = ops.DepthwiseConvolution2d(
-            pair(self.stride), all_round(self.padding), pair(self.dilation), method
+        return self._convolve(
+            stream, ops.DepthwiseConvolution2d, stream.hints[DepthwiseConvolutionMethod], weights, self.bias
         )
-        return stream.image_tail(self._add(stream, op, image, weights, self.bias))
 
 
 @dataclass

@@ -147,7 +147,7 @@ def ssd_mobilenet(
     names = vision.read_labels(labels).names(len(ssd.LABELS), class_offset) if labels else ssd.LABELS
     network = ssd.ssd_mobilenet(_weights(options, ssd.FOLDER), options.layout, topk).network
     picture = vision.ImageInput(network.inputs[0].output.info, ssd.NORMALIZATION, options.layout, bgr=True)
-    rows, count = example.run(example.load(network, picture.read, "mbox_conf/softmax"), picture.read).values()
+    rows, count = example.run(example.load(network, picture.read, ssd.SOFTMAX), picture.read).values()
     if image:
         found = [
             vision.Detection(int(label), score, names[int(label)], tuple(box))

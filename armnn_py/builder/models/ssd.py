@@ -29,6 +29,7 @@ FOLDER = "cnn_data/ssd_mobilenet_model"
 """Where the Compute Library keeps the weights, under its data path."""
 NORMALIZATION = Normalization((127.5,), (0.007843,))
 """Of the input, whose channels are in BGR order."""
+SOFTMAX = "mbox_conf/softmax"
 LABELS = (
     *("background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"),
     *(
@@ -87,7 +88,7 @@ def ssd_mobilenet(weights: Weights, layout: str = "NHWC", keep_top_k: int = 100)
         SubStream(stream)
         << ConcatLayer(*confidences).set_name("mbox_conf")
         << ReshapeLayer((-1, len(LABELS))).set_name("mbox_conf/reshape")
-        << SoftmaxLayer().set_name("mbox_conf/softmax")
+        << SoftmaxLayer().set_name(SOFTMAX)
         << ReshapeLayer((1, -1)).set_name("mbox_conf/flat")
     )
     all_priors = SubStream(stream) << ConcatLayer(*priors).set_name("mbox_priorbox")
