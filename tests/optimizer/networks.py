@@ -65,17 +65,18 @@ class Sketch:
         return self.network
 
     def optimized(self, *results):
-        """The computing layers after rewriting, which is checked to leave the results as they were."""
+        """The computing layers after rewriting. It checks that results are kept, on CpuAcc too."""
         network = self.finish(*results)
         plain, rewritten = (ann.optimize(network, "CpuRef", rewrite=rewrite) for rewrite in (False, True))
         inputs = {layer.name: random_input(self.rng, layer.output.info) for layer in network.inputs}
-        expected, found = (ann.Runtime(1).load(graph).run(inputs) for graph in (plain, rewritten))
-        for before, after in zip(plain.outputs, rewritten.outputs, strict=True):
-            assert after.input_infos == before.input_infos
-            if before.input_infos[0].is_float:
-                assert_float_close(found[after.name], expected[before.name], after.name)
-            else:
-                np.testing.assert_array_equal(found[after.name], expected[before.name], strict=True)
+        expected = ann.Runtime(1).load(plain).run(inputs)
+        assert [y.input_infos for y in rewritten.outputs] == [y.input_infos for y in plain.outputs]
+        for graph in (rewritten, ann.optimize(network)):
+            for name, found in ann.Runtime(1).load(graph).run(inputs).items():
+                if found.dtype.kind == "f":
+                    assert_float_close(found, expected[name], name)
+                else:
+                    np.testing.assert_array_equal(found, expected[name], strict=True)
         rewritten.infer()
         return list(filter(computes, rewritten.layers))
 
