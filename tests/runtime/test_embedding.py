@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
 import weakref
@@ -190,34 +189,19 @@ def test_load_and_close_cycles_leak_nothing(cycles):
 
 
 def test_ctrl_c_ends_an_endless_loop_and_the_model_still_works():
-    script = """
-import numpy as np, armnn_py as ann
-from tests.runtime import models
-
-class Announcing(list):
-    def append(self, timing):
-        if not self:
-            super().append(timing)
-            print("looping", flush=True)
-
-ann.limits.current.loop_turns = 2**62
-model, x = ann.load(models.dense_loop(), threads=2), models.floats(1, 4)
-try:
-    model.run({"turns": np.int32(2**31 - 1), "x": x}, timings=Announcing())
-except KeyboardInterrupt:
-    print(model.run({"turns": np.int32(2), "x": x})["y"].shape)
-"""
-    script = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n{script}"
-    root = Path(__file__).parents[2]
-    with subprocess.Popen(
-        [sys.executable, "-c", script], cwd=root, stdout=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            assert process.stdout.readline() == "looping\n"
-            process.send_signal(signal.SIGINT)
-            assert process.communicate(timeout=200)[0] == "(1, 4)\n"
-        finally:
-            process.kill()
+    model, x = ann.load(models.dense_loop(), threads=2), floats(1, 4)
+    expected = model.run({"turns": np.int32(2), "x": x})["y"]
+    # Ctrl-C's own handler, set off by a timer that counts CPU time.
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        with ann.limits.adjusted(loop_turns=10**6):
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
+            with pytest.raises(KeyboardInterrupt):
+                model.run({"turns": np.int32(2**31 - 1), "x": x})
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+    np.testing.assert_array_equal(model.run({"turns": np.int32(2), "x": x})["y"], expected)
 
 
 @on_linux
