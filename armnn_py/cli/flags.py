@@ -172,7 +172,7 @@ def numbers(text: str) -> tuple[float, ...]:
         raise ValueError(f"{text!r} is not a number, a fraction such as 1/255, or a list of them") from None
 
 
-def _normalization(
+def make_normalization(
     mean: tuple[float, ...] | None, scale: tuple[float, ...] | None
 ) -> vision.Normalization | None:
     return vision.Normalization(mean or (0.0,), scale or (1.0,)) if mean or scale else None
@@ -180,7 +180,7 @@ def _normalization(
 
 normalization = bundle(
     "normalization",
-    _normalization,
+    make_normalization,
     click.option("--mean", type=numbers, metavar="M[,M,M]", help="The input is (pixel - mean) * scale."),
     click.option("--scale", type=numbers, metavar="S[,S,S]", help="A fraction such as 1/255 will do."),
 )
