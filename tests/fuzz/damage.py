@@ -8,6 +8,7 @@ import re
 import numpy as np
 
 from armnn_py.parsers import flatbuffer, schema, writer
+from armnn_py.parsers.tensors import DTYPES
 from tests.fuzz import seeds
 
 EDGES = (0, 1, -1, 2, -2, 3, 5, 127, 255, 256, 1000, 65535, 1 << 20, 1 << 30, 2**31 - 1, -(2**31))
@@ -35,7 +36,8 @@ TOKEN = re.compile(r'"[^"]*"|[-+.\w]+|[][{}]')
 def damaged(seed):
     """The damaged model with this number."""
     rng = random.Random(seed)
-    damage = rng.choices([damage_fields, damage_bytes, truncate, damage_json], [60, 30, 3, 7])[0]
+    kinds = {damage_fields: 45, damage_tensors: 20, damage_bytes: 25, truncate: 3, damage_json: 7}
+    (damage,) = rng.choices(list(kinds), list(kinds.values()))
     return damage(seeds.choose(rng), rng)
 
 
@@ -75,6 +77,37 @@ def damage_fields(data, rng):
         _forget_result_shapes(tree)
     for owner, field in rng.choices(fields, [_weight(*pair) for pair in fields], k=rng.choice((1, 1, 2, 3))):
         owner[field.name] = _changed(field, owner[field.name], rng)
+    return writer.encode(tree)
+
+
+def damage_tensors(data, rng):
+    """Gives tensors another type, size or quantization, with buffers to match, so that only layers can object."""
+    tree = flatbuffer.decode(data)
+    _forget_result_shapes(tree)
+    tensors = [tensor for subgraph in tree["subgraphs"] for tensor in subgraph["tensors"]]
+    chosen = rng.choice(tensors)
+    old_type, old_size = chosen["type"], rng.choice(chosen["shape"] or [1])
+    new_type, new_size = rng.choice(list(DTYPES)), rng.choice((0, 0, 1, 1, 2, 17, 65, 257))
+    kind = rng.choice(("type", "type", "size", "size", "rank", "channels", "unquantized"))
+    for tensor in rng.choice(([chosen], tensors)):
+        shape = tensor["shape"]
+        if kind == "type" and tensor["type"] == old_type:
+            tensor["type"] = new_type
+        elif kind == "size":
+            tensor["shape"] = [new_size if size == old_size else size for size in shape]
+        elif kind == "rank" and shape:
+            tensor["shape"] = [1] * new_size + list(shape) if new_size else shape[1:]
+        elif kind == "channels" and shape:
+            axis = rng.randrange(len(shape))
+            scales = [rng.uniform(0.01, 1) for _ in range(shape[axis])]
+            changes = {"scale": scales, "zero_point": [new_size] * len(scales), "quantized_dimension": axis}
+            tensor["quantization"] = schema.defaults("QuantizationParameters") | changes
+        elif kind == "unquantized":
+            tensor["quantization"] = None
+        buffer = tree["buffers"][tensor["buffer"]]
+        if len(buffer["data"]) and tensor["type"] in DTYPES:
+            size = math.prod(tensor["shape"]) * DTYPES[tensor["type"]].itemsize
+            buffer["data"] = np.resize(buffer["data"], min(size, 1 << 20))
     return writer.encode(tree)
 
 
