@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +30,8 @@ class Route(NamedTuple):
 class Engine:
     """What `Model` and `Interpreter` share. Its callers check types and names."""
 
-    def __init__(self, graph: OptimizedGraph, context: LoadContext) -> None:
+    def __init__(self, graph: OptimizedGraph, context: LoadContext, *, any_axis: bool = False) -> None:
+        """Only free axes, and a batch of 1, may differ from the declared shapes, unless `any_axis`."""
         self.context = context
         self.plan = compile_graph(graph, self.context)
         """The plan for the declared shapes."""
@@ -40,26 +41,16 @@ class Engine:
         self._kept = [layer.name for layer in graph.outputs if is_state(layer)]
         self.is_stateful = bool(self.fresh_state or self._kept)
         self._declared = tuple(layer.output.info.shape for layer in state_last(graph.inputs))
+        self._any_axis = any_axis
+        self._recent = self._declared[: len(self.inputs)], Route(self.plan)
         self.probe = functools.lru_cache(2)(functools.partial(Probe, context=context))
         self._plan_for = plan_cache(graph.source, functools.partial(compile_network, context=self.context))
 
-    def route(self, shapes: Shapes, *, any_axis: bool = False) -> Route:
-        """Only free axes, and a batch of 1, may differ from the declared shapes, unless `any_axis`."""
-        state_shapes = self._declared[len(shapes) :]
-        whole = self._find(shapes, state_shapes, any_axis)
-        if isinstance(whole, Plan):
-            return Route(whole)
-        batches = {
-            shape[:1] for shape, op in zip(shapes, self.inputs.values(), strict=True) if _is_batched(op)
-        }
-        if len(batches) == 1 and (batch := batches.pop()) not in ((), (1,)):
-            samples = tuple(
-                (1, *shape[1:]) if _is_batched(op) else shape
-                for shape, op in zip(shapes, self.inputs.values(), strict=True)
-            )
-            if isinstance(sample := self._find(samples, state_shapes, any_axis), Plan):
-                return Route(sample, *batch)
-        raise InputError(whole)
+    def route(self, shapes: Shapes) -> Route:
+        recent = self._recent
+        if shapes != recent[0]:
+            recent = self._recent = shapes, self._new_route(shapes)
+        return recent[1]
 
     def output_infos(self, route: Route) -> list[TensorInfo]:
         infos = [layer.input_infos[0] for layer in route.plan.graph.outputs if not is_state(layer)]
@@ -75,61 +66,78 @@ class Engine:
         timings: list[Timing] | None = None,
     ) -> list[Array]:
         """`state` is advanced only if the whole run succeeds."""
-        if route.batch is None and not self.is_stateful:
-            return route.plan.run(arrays, timings)
-        if route.batch == 0:
-            return [np.empty(x.shape if x.is_static else 0, x.dtype) for x in self.output_infos(route)]
+        plan, batch = route
+        if batch is None and not self.is_stateful:
+            return plan.run(arrays, timings)
         count = len(self.outputs)
-        before = self.resumed(route, state)
-        rows = [plan.run(inputs, timings) for plan, inputs in self.samples(route, arrays, before)]
-        outputs = joined(route, list(self.outputs), [row[:count] for row in rows])
+        if batch is None and state is None:
+            return plan.run([*arrays, *self.fresh_state.values()], timings)[:count]
+        if batch == 0:
+            return [np.empty(x.shape if x.is_static else 0, x.dtype) for x in self.output_infos(route)]
+
+        rows, states = [], self.resumed(route, state)
+        for index, tensors in enumerate(states):
+            plan, inputs = self.sample(route, arrays, index, tensors)
+            results = plan.run(inputs, timings)
+            rows.append(results[:count])
+            tensors.update(zip(self._kept, results[count:]))  # noqa: B905 (the check would cost time)
+        outputs = joined(route, self.outputs, rows)
         if state is not None and self.is_stateful:
-            state.samples = [
-                tensors | dict(zip(self._kept, row[count:], strict=True))
-                for tensors, row in zip(before, rows, strict=True)
-            ]
+            state.samples = states
         return outputs
 
     def resumed(self, route: Route, state: State | None) -> list[dict[str, Array]]:
-        """Each sample's state before a run."""
+        """Each sample's state before a run, in a dict of its own."""
         count = 1 if route.batch is None else route.batch
         if state is None or not state.samples or not self.is_stateful:
-            return [self.fresh_state] * count
+            return [self.fresh_state.copy() for _ in range(count)]
         if len(state.samples) != count:
             raise InputError(
                 f"the state is of {len(state.samples)} streams; expected {count}, one per sample"
             )
         return [self.fresh_state | tensors for tensors in state.samples]
 
-    def samples(
-        self, route: Route, arrays: Sequence[Array], states: list[dict[str, Array]]
-    ) -> Iterator[tuple[Plan, list[Array]]]:
-        """Each plan to run, with its inputs."""
-        for index, tensors in enumerate(states):
-            inputs = [
-                array[index : index + 1] if route.batch and _is_batched(op) else array
-                for array, op in zip(arrays, self.inputs.values(), strict=True)
-            ]
-            inputs += [tensors[name] for name in self.fresh_state]
-            yield self._plan_with_state(route.plan, inputs, tensors), inputs
-
-    def _plan_with_state(self, plan: Plan, inputs: Sequence[Array], tensors: dict[str, Array]) -> Plan:
-        """A variable may have been given a new shape, and a state may come from another model."""
-        resized = False
+    def sample(
+        self, route: Route, arrays: Sequence[Array], index: int, tensors: dict[str, Array]
+    ) -> tuple[Plan, list[Array]]:
+        """The plan to run for one sample in this state, and its inputs."""
+        inputs, resized = list(arrays), False
+        if route.batch:
+            pairs = zip(arrays, self.inputs.values(), strict=True)
+            inputs = [array[index : index + 1] if _is_batched(op) else array for array, op in pairs]
+        # A variable may have been given a new shape, and a state may come from another model.
         for name, fresh in self.fresh_state.items():
-            if tensors[name].dtype != fresh.dtype:
-                raise InputError(f"state {name!r} is {tensors[name].dtype}; expected {fresh.dtype}")
-            resized |= tensors[name].shape != fresh.shape
-        found = self._plan_for(tuple(array.shape for array in inputs)) if resized else plan
-        if isinstance(found, str):
-            raise InputError(f"the state does not fit the model: {found}")
-        return found
+            inputs.append(tensor := tensors[name])
+            if tensor.dtype != fresh.dtype:
+                raise InputError(f"state {name!r} is {tensor.dtype}; expected {fresh.dtype}")
+            resized |= tensor.shape != fresh.shape
+        plan = self._plan_for(tuple(array.shape for array in inputs)) if resized else route.plan
+        if isinstance(plan, str):
+            raise InputError(f"the state does not fit the model: {plan}")
+        return plan, inputs
 
-    def _find(self, shapes: Shapes, state_shapes: Shapes, any_axis: bool) -> Plan | str:
+    def _new_route(self, shapes: Shapes) -> Route:
+        whole = self._find(shapes)
+        if isinstance(whole, Plan):
+            return Route(whole)
+        batches = {
+            shape[:1] for shape, op in zip(shapes, self.inputs.values(), strict=True) if _is_batched(op)
+        }
+        if len(batches) == 1 and (batch := batches.pop()) not in ((), (1,)):
+            samples = tuple(
+                (1, *shape[1:]) if _is_batched(op) else shape
+                for shape, op in zip(shapes, self.inputs.values(), strict=True)
+            )
+            if isinstance(sample := self._find(samples), Plan):
+                return Route(sample, *batch)
+        raise InputError(whole)
+
+    def _find(self, shapes: Shapes) -> Plan | str:
+        state_shapes = self._declared[len(shapes) :]
         if shapes + state_shapes == self._declared:
             return self.plan
         for shape, (name, op) in zip(shapes, self.inputs.items(), strict=True):
-            if not (any_axis or _fits(shape, op)):
+            if not (self._any_axis or _fits(shape, op)):
                 return _misfit(name, shape, op)
         found = self._plan_for(shapes + state_shapes)
         if isinstance(found, str):
@@ -137,7 +145,7 @@ class Engine:
         return found
 
 
-def joined(route: Route, names: Sequence[str], rows: list[list[Array]]) -> list[Array]:
+def joined(route: Route, names: Iterable[str], rows: list[list[Array]]) -> list[Array]:
     """The samples' results as a batch: along their first axis if that is 1, else along a new one."""
     if route.batch is None:
         return rows[0]

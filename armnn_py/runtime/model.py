@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 Inputs: TypeAlias = Array | Mapping[str, Array]
 """One array for a model with one input, or arrays by name."""
 
+_LIBC = ctypes.CDLL(None)
+
 
 class Model:
     """A graph that is ready to run, from any number of threads. `load` and `Runtime.load` make one."""
@@ -36,10 +39,7 @@ class Model:
 
         self._runtime = runtime
         self._open: Engine | None = engine
-        # What `run` needs for the common case: the declared shapes, and no state.
-        self._direct = None if engine.is_stateful else engine.plan
-        self._expected = [(name, info.shape, info.dtype) for name, info in self.inputs.items()]
-        self._sole = self._expected[0][1:] if len(self._expected) == 1 else None
+        self._sole_dtype = [info.dtype for info in self.inputs.values() if len(self.inputs) == 1]
         self._output_names = tuple(self.outputs)
 
     @property
@@ -55,23 +55,13 @@ class Model:
         A stateful model starts afresh each time, unless it is given a `state` to advance.
         Each layer's time is appended to `timings`, if given.
         """
-        plan = self._direct
-        if plan is not None and state is None:
-            # Some models run in microseconds, so this path makes as few calls as it can.
-            if type(inputs) is np.ndarray:
-                if (inputs.shape, inputs.dtype) == self._sole:
-                    return dict(zip(self._output_names, plan.run((inputs,), timings)))  # noqa: B905
-            elif type(inputs) is dict and len(inputs) == len(self._expected):
-                arrays = []
-                for name, shape, dtype in self._expected:
-                    array = inputs.get(name)
-                    if type(array) is not np.ndarray or array.shape != shape or array.dtype != dtype:
-                        break
-                    arrays.append(array)
-                else:
-                    return dict(zip(self._output_names, plan.run(arrays, timings)))  # noqa: B905
-        engine, route, arrays = self._prepared(inputs, state)
-        return dict(zip(self._output_names, engine.run(route, arrays, state, timings), strict=True))
+        # Some models run in microseconds, so the common case makes as few calls as it can.
+        engine = self._open
+        if engine and state is None and type(inputs) is np.ndarray and inputs.dtype in self._sole_dtype:
+            route, arrays = engine.route((inputs.shape,)), [inputs]
+        else:
+            engine, route, arrays = self._prepared(inputs, state)
+        return dict(zip(self._output_names, engine.run(route, arrays, state, timings)))  # noqa: B905
 
     def profile(self, inputs: Inputs, state: State | None = None) -> list[Timing]:
         """Runs once, and gives the time that each layer took."""
@@ -88,7 +78,8 @@ class Model:
             raise InputError("the batch is empty; expected at least one sample to trace")
         names = layers if layers is None else (layers,) if isinstance(layers, str) else tuple(layers)
         rows = []
-        for plan, sample in engine.samples(route, arrays, engine.resumed(route, state)):
+        for index, before in enumerate(engine.resumed(route, state)):
+            plan, sample = engine.sample(route, arrays, index, before)
             probe = engine.probe(plan.graph, names)
             rows.append(probe.run(sample))
         tensors: dict[str, list[Tensor]] = {name: [] for name in probe.names}
@@ -100,9 +91,8 @@ class Model:
     def close(self) -> None:
         """Frees the weights, working memory and threads. Runs under way still finish."""
         if self._open is not None:
-            self._open = self._direct = None
-            # Layers and slots refer to each other, so only the collector frees their weights.
-            gc.collect()
+            self._open = None
+            _return_memory()
 
     def __enter__(self) -> Self:
         return self
@@ -128,25 +118,26 @@ class Model:
 
     def _prepared(self, inputs: Inputs, state: State | None) -> tuple[Engine, Route, list[Array]]:
         engine = self._engine
-        if not isinstance(state, State | None):
+        if state is not None and not isinstance(state, State):
             raise InputError(
                 f"state is a {type(state).__name__}; expected a State (give several inputs as a dict)"
             )
-        if isinstance(inputs, Mapping):
-            if inputs.keys() != self.inputs.keys():
-                raise InputError(f"got inputs named {list(inputs)}; expected {list(self.inputs)}")
-            given = [inputs[name] for name in self.inputs]
-        elif len(self.inputs) == 1:
-            given = [inputs]
-        else:
-            raise InputError(
-                f"got one {type(inputs).__name__}; expected a dict of arrays named {list(self.inputs)}"
-            )
-        arrays = [
-            _checked(name, value, info)
-            for value, (name, info) in zip(given, self.inputs.items(), strict=True)
-        ]
-        return engine, engine.route(tuple(array.shape for array in arrays)), arrays
+        if not isinstance(inputs, (dict, Mapping)):
+            if not self._sole_dtype:
+                raise InputError(
+                    f"got one {type(inputs).__name__}; expected a dict of arrays named {list(self.inputs)}"
+                )
+            inputs = dict.fromkeys(self.inputs, inputs)
+        elif inputs.keys() != self.inputs.keys():
+            raise InputError(f"got inputs named {list(inputs)}; expected {list(self.inputs)}")
+        arrays, shapes = [], []
+        for name, info in self.inputs.items():
+            array = inputs[name]
+            if type(array) is not np.ndarray or array.dtype != info.dtype:
+                array = _checked(name, array, info)
+            arrays.append(array)
+            shapes.append(array.shape)
+        return engine, engine.route(tuple(shapes)), arrays
 
 
 def _checked(name: str, value: object, info: TensorInfo) -> Array:
@@ -157,3 +148,11 @@ def _checked(name: str, value: object, info: TensorInfo) -> Array:
         advice = f" (model.inputs[{name!r}].quantize converts real values)" if real else ""
         raise InputError(f"input {name!r} is {value.dtype}; expected {info.dtype}{advice}")
     return np.asarray(value)
+
+
+def _return_memory() -> None:
+    # Layers and slots refer to each other, so only the collector frees their weights.
+    gc.collect()
+    # glibc keeps what is freed inside its heap until it is asked to give that back.
+    if trim := getattr(_LIBC, "malloc_trim", None):
+        trim(ctypes.c_size_t(0))

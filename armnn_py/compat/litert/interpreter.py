@@ -91,7 +91,7 @@ class Interpreter:
     def invoke(self) -> None:
         if self._leases:
             self._check_no_views()
-        self._main.invoke()
+        self._main.invoke(self._main.allocation)
 
     def get_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Array:
         """A copy that the caller owns."""

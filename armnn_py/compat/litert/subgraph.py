@@ -49,6 +49,7 @@ class Subgraph:
         self.record = record = settings.model.subgraphs[index]
         self.allocation: Allocation | None = None
         self._settings = settings
+        self._state = settings.state
         self._index = index
         self._shapes: dict[int, Shape] = {
             i: tuple(record.tensors[i].shape) for i in record.inputs if not record.tensors[i].is_constant
@@ -100,8 +101,7 @@ class Subgraph:
         target[...] = value
         allocation.unset.discard(index)
 
-    def invoke(self) -> None:
-        allocation = self.allocation
+    def invoke(self, allocation: Allocation | None) -> None:
         if allocation is None:
             raise error_as(
                 RuntimeError, "the model is not ready; call allocate_tensors() first, and after a resize"
@@ -110,7 +110,13 @@ class Subgraph:
             raise error_as(
                 RuntimeError, f"{self._describe(min(allocation.unset))} was never set; call set_tensor()"
             )
-        self._run(allocation)
+        try:
+            results = allocation.engine.run(allocation.route, [*allocation.inputs.values()], self._state)
+        except Error:
+            with raised_as(RuntimeError):  # Entering this costs too much for every run.
+                raise
+        for position, index in enumerate(self._outputs):
+            allocation.outputs[index] = results[position]
 
     def call(self, values: Mapping[int, Any]) -> dict[int, Array]:
         """Resizes, allocates, sets and invokes as one step, which other threads cannot disturb."""
@@ -119,7 +125,7 @@ class Subgraph:
         allocation = Allocation(*self._routed(tuple(shapes.values())), inputs, set())
         self._adopt(allocation)
         self._shapes = shapes
-        self._run(allocation)
+        self.invoke(allocation)
         return allocation.outputs
 
     def get(self, index: int) -> Array:
@@ -166,7 +172,7 @@ class Subgraph:
 
     def reset_variables(self) -> None:
         """As in LiteRT, this resets variable tensors, and leaves resource variables."""
-        state = self._settings.state
+        state = self._state
         names = {
             state_name(self._index, i) for i, tensor in enumerate(self.record.tensors) if tensor.is_variable
         }
@@ -193,8 +199,10 @@ class Subgraph:
                 subgraphs = list(model.subgraphs)
                 subgraphs[self._index] = replace(self.record, outputs=self._outputs)
                 network = parsers.parse(replace(model, subgraphs=subgraphs), subgraph=self._index)
-                self._engine = Engine(optimize_with(network, options), runtime.context(options))
-            return self._engine, self._engine.route(shapes, any_axis=True)
+                self._engine = Engine(
+                    optimize_with(network, options), runtime.context(options), any_axis=True
+                )
+            return self._engine, self._engine.route(shapes)
 
     def _adopt(self, allocation: Allocation) -> None:
         previous = self._previous
@@ -203,22 +211,12 @@ class Subgraph:
         ):
             self.reset_variables()
             if previous.route.batch != allocation.route.batch:
-                self._settings.state.reset()  # Each sample had variables of its own.
+                self._state.reset()  # Each sample had variables of its own.
         self.allocation = self._previous = allocation
-
-    def _run(self, allocation: Allocation) -> None:
-        try:
-            results = allocation.engine.run(
-                allocation.route, [*allocation.inputs.values()], self._settings.state
-            )
-        except Error:
-            with raised_as(RuntimeError):  # Entering this costs too much for every run.
-                raise
-        allocation.outputs = dict(zip(self._outputs, results))  # noqa: B905 (checking costs time too)
 
     def _variables(self, allocation: Allocation) -> dict[str, Array]:
         """The state, as arrays that may be written."""
-        state = self._settings.state
+        state = self._state
         if allocation.route.batch is not None:
             raise error_as(
                 ValueError, "variable tensors cannot be reached while a batch runs sample by sample"
