@@ -61,7 +61,8 @@ def _settle(graph: Network) -> None:
 
 
 def _rewrite(graph: Network, layer: Layer) -> Layer | None:
-    if (rewrites := _rewrites_for(layer.op.__class__)) and layer.output.info.is_static:
+    op_type: type = type(layer.op)
+    if (rewrites := _rewrites_for(op_type)) and layer.output.info.is_static:
         for rewrite in rewrites:
             if successor := rewrite(graph, layer, layer.op):
                 return successor
