@@ -9,10 +9,7 @@ the same NCHW float32 input, and its output is checked against OpenCV's before i
 from __future__ import annotations
 
 import argparse
-import statistics
 import sys
-import time
-import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -25,12 +22,12 @@ from armnn_py import builder, vision
 from armnn_py.backends.reference.detection import overlaps
 from armnn_py.builder.models import ssd
 from armnn_py.graph import Array
+from benchmarks.timing import machine, markdown, milliseconds, race
 from tests.builder.caffe import opencv_ssd, ssd_arrays
 
 CHECKS = {"F32": (0.999, 1.0), "QASYMM8": (0.5, 0.8), "QASYMM8_SIGNED": (0.5, 0.8)}
 """For each type: the IoU at which a box matches, and the share of OpenCV's confident boxes that must."""
 CONFIDENT = 0.3
-RUNS_PER_ROUND = 5
 
 
 def share_found(rows: Array, expected: Array, least_overlap: float) -> float:
@@ -43,17 +40,6 @@ def share_found(rows: Array, expected: Array, least_overlap: float) -> float:
             [(overlaps(row[3:], rows[rows[:, 1] == row[1], 3:]) >= least_overlap).any() for row in confident]
         )
     )
-
-
-def interleaved(engines: dict[str, Callable[[], object]], rounds: int) -> dict[str, float]:
-    """Median seconds. The engines take turns, so that a noisy moment falls on all of them."""
-    seconds: dict[str, list[float]] = {name: [] for name in engines}
-    for _ in range(rounds):
-        for name, run in engines.items():
-            time.sleep(0.02)  # Lets the last engine's threads stop spinning.
-            run()
-            seconds[name] += timeit.repeat(run, number=1, repeat=RUNS_PER_ROUND)
-    return {name: statistics.median(times) for name, times in seconds.items()}
 
 
 def main() -> None:
@@ -74,7 +60,7 @@ def main() -> None:
         for name in CHECKS
     }
 
-    print("| Threads | Engine | ms | Speed-up | OpenCV's boxes found |\n|---|---|---|---|---|")
+    rows = []
     for threads in options.threads:
         cv2.setNumThreads(threads)
         peer, peer_name = opencv_ssd(options.prototxt, arrays), f"OpenCV {cv2.__version__}"
@@ -86,12 +72,12 @@ def main() -> None:
             if shares[name] < least_share:
                 sys.exit(f"{name} finds {shares[name]:.0%} of OpenCV's boxes; expected {least_share:.0%}")
             engines[name] = partial(model.run, image)
-        medians = interleaved(engines, options.rounds)
+        medians = race(engines, options.rounds, turn=0.1)
         for name, median in medians.items():
-            found = f"{shares[name]:.0%}" if name in shares else ""
-            print(
-                f"| {threads} | {name} | {median * 1e3:.2f} | {medians[peer_name] / median:.2f} | {found} |"
-            )
+            found = f"{shares[name]:.0%}" if name in shares else None
+            rows.append((name, threads, milliseconds(median), f"{medians[peer_name] / median:.2f}", found))
+    print(machine(), end="\n\n")
+    print(markdown(("Engine", "Threads", "ms", "Speed-up", "OpenCV's boxes found"), rows))
 
 
 def run_opencv(net: cv2.dnn.Net, image: Array) -> Array:
