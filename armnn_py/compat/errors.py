@@ -10,7 +10,7 @@ from armnn_py.errors import Error, InputError
 
 
 def error_as(theirs: type[Exception], message: str, ours: type[Error] = InputError) -> Error:
-    return _blend((ours, theirs))(message)
+    return _blend(ours, theirs)(message)  # type: ignore[arg-type]  # mypy takes classes as unhashable
 
 
 @contextmanager
@@ -25,11 +25,10 @@ def raised_as(theirs: type[Exception]) -> Iterator[None]:
 
 
 @functools.cache
-def _blend(bases: tuple[type[Error], type[Exception]]) -> type[Error]:
-    ours, theirs = bases
+def _blend(ours: type[Error], theirs: type[Exception]) -> type[Error]:
     # Process pools pickle errors, and pickle cannot find this class by name.
     members = {
         "__module__": ours.__module__,
         "__reduce__": lambda self: (error_as, (theirs, str(self), ours)),
     }
-    return type(ours.__name__, bases, members)
+    return type(ours.__name__, (ours, theirs), members)

@@ -19,6 +19,9 @@ from armnn_py.optimizer.folding import fold_constants, remove_dead_layers
 MAX_UNROLLED_LAYERS = 10_000
 """Each layer adds to load time, so loops past this many in a graph stay loops."""
 
+MAX_UNROLLED_PER_SHAPE = 500
+"""The same for a graph with free axes, which is optimized again for each new sequence length."""
+
 _ROUNDS = 3
 """Each round reaches one level deeper into nested control flow."""
 
@@ -28,7 +31,9 @@ _COUNTER_SIZE = 16
 
 def unroll_control_flow(graph: Network) -> None:
     """The graph's constants must be folded already, and are afterwards."""
-    budget = min(MAX_UNROLLED_LAYERS, (limits.current.layers - len(graph.layers)) // 2)
+    is_free = any(isinstance(layer.op, Input) and layer.op.free_axes for layer in graph.inputs)
+    most = MAX_UNROLLED_PER_SHAPE if is_free else MAX_UNROLLED_LAYERS
+    budget = min(most, (limits.current.layers - len(graph.layers)) // 2)
     kept: set[Layer] = set()
     for _ in range(_ROUNDS):
         layers = [layer for layer in graph.layers if isinstance(layer.op, ControlFlow) and layer not in kept]

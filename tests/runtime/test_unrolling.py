@@ -48,9 +48,14 @@ def test_all_turns_share_their_weights():
     assert (len(weights), len(set(map(id, weights)))) == (5, 1)
 
 
-def test_a_long_loop_stays_a_loop(monkeypatch):
-    monkeypatch.setattr(unrolling, "MAX_UNROLLED_LAYERS", 20)
-    assert "While" in layer_types(ann.load(with_constant(models.dense_loop(), "turns", np.int32(50))))
+def test_a_long_loop_stays_a_loop_and_sooner_so_where_shapes_are_free():
+    def is_unrolled(shape, turns):
+        content = models.repeated(lambda g, x: g.apply("TANH", [x], shape), shape)
+        return "While" not in layer_types(ann.load(with_constant(content, "turns", np.int32(turns))))
+
+    assert is_unrolled((2,), unrolling.MAX_UNROLLED_PER_SHAPE)
+    assert not is_unrolled((-1,), unrolling.MAX_UNROLLED_PER_SHAPE)
+    assert not is_unrolled((2,), unrolling.MAX_UNROLLED_LAYERS)
 
 
 def test_the_turn_limit_is_not_unrolled_away():

@@ -255,7 +255,7 @@ class Subgraph:
         if allocation is None:
             return declared
         if index in allocation.outputs:
-            return allocation.outputs[index].shape
+            return tuple(allocation.outputs[index].shape)
         if not allocation.infos:
             slots = allocation.route.plan.graph.source.tensor_slots()
             allocation.infos = {i: slot.info for i, slot in slots.items()} | dict(
