@@ -17,6 +17,9 @@ from armnn_py.runtime.threads import default_threads
 
 MAX_THREADS = 256
 
+_MAX_OVERSUBSCRIBED = 8
+"""Work cut for more threads than this, and than there are cores, only runs slower."""
+
 
 @dataclass(frozen=True)
 class Runtime:
@@ -38,7 +41,8 @@ class Runtime:
     def context(self, options: OptimizerOptions) -> LoadContext:
         """What the backends are lent for one model."""
         cores = min(default_threads(), MAX_THREADS)
-        return LoadContext(int(self.threads or cores), options, self.gpu, cores)
+        threads = min(int(self.threads or cores), max(cores, _MAX_OVERSUBSCRIBED))
+        return LoadContext(threads, options, self.gpu, cores)
 
 
 def load(

@@ -205,11 +205,12 @@ def test_ctrl_c_ends_an_endless_loop_and_the_model_still_works():
 
 
 @on_linux
-def test_the_default_thread_count_follows_affinity():
+def test_the_thread_count_follows_affinity():
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
     try:
         assert ann.load(models.classifier()).threads == 1
+        assert ann.load(models.classifier(), threads=64).threads == 8
     finally:
         os.sched_setaffinity(0, cores)
 
