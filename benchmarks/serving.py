@@ -18,8 +18,9 @@ import psutil
 
 import armnn_py as ann
 from armnn_py import serve
-from armnn_py.formatting import table
+from benchmarks.engines import litert
 from benchmarks.loopback import connection, inference, joined_bytes, serving
+from benchmarks.timing import machine, markdown
 from tests.models.samples import random_input
 
 SAMPLES = 8
@@ -32,22 +33,13 @@ class LiteRtModel:
         ours = ann.Runtime(1).load(ann.optimize(network, ["CpuRef"]))
         self.inputs, self.outputs, self.free_axes = ours.inputs, ours.outputs, ours.free_axes
         self.graph, self.is_stateful, self.close = ours.graph, ours.is_stateful, ours.close
-        self._path = path
+        self._content = path.read_bytes()
         self._local = threading.local()
 
     def run(self, inputs):
-        local = self._local
-        if not hasattr(local, "interpreter"):
-            from ai_edge_litert.interpreter import Interpreter
-
-            local.interpreter = Interpreter(str(self._path), num_threads=1)
-            local.interpreter.allocate_tensors()
-            local.inputs = [tensor["index"] for tensor in local.interpreter.get_input_details()]
-            local.outputs = [tensor["index"] for tensor in local.interpreter.get_output_details()]
-        for name, index in zip(self.inputs, local.inputs, strict=True):
-            local.interpreter.set_tensor(index, inputs[name])
-        local.interpreter.invoke()
-        return dict(zip(self.outputs, map(local.interpreter.get_tensor, local.outputs), strict=True))
+        if not hasattr(self._local, "run"):
+            self._local.run = litert(self._content, threads=1)
+        return dict(zip(self.outputs, self._local.run([inputs[name] for name in self.inputs]), strict=True))
 
 
 class Entrant(NamedTuple):
@@ -105,14 +97,14 @@ def cpu_seconds(server):
 
 
 def report(results, cpu):
-    rows = [("Server", "Requests", "Per second", "p50 ms", "p99 ms", "CPU ms each")]
-    rates = []
+    rows, rates = [], []
     for name, turns in results.items():
         latencies = 1e3 * np.concatenate([latencies for latencies, _ in turns])
         rates.append(np.array([len(latencies) / seconds for latencies, seconds in turns]))
         times = (*np.percentile(latencies, (50, 99)), 1e3 * cpu[name] / len(latencies))
         rows.append((name, len(latencies), f"{np.median(rates[-1]):.0f}", *(f"{x:.2f}" for x in times)))
-    click.echo("\n".join(table(rows, right=range(1, 6))))
+    click.echo(machine("ai-edge-litert", "uvicorn", "starlette"))
+    click.echo(markdown(("Server", "Requests", "Per second", "p50 ms", "p99 ms", "CPU ms each"), rows))
     least, median, greatest = np.percentile(rates[0] / rates[1], (0, 50, 100))
     click.echo(f"Ratio of requests per second: {median:.2f} (rounds from {least:.2f} to {greatest:.2f})")
 

@@ -46,14 +46,15 @@ def deployment(
     settings = _within(cpus, settings or Settings())
     create_app(sources, settings)
     # Ray lets 5 requests into a replica, too few to make a batch, and queues the rest without bound.
-    defaults = {
+    defaults: dict[str, Any] = {
         "name": "armnn-py",
         "max_ongoing_requests": min(settings.queue_size, 4 * settings.worker_count * settings.max_batch),
         "max_queued_requests": settings.queue_size,
     }
     actor = {"num_cpus": cpus, **options.pop("ray_actor_options", {})}
     decorate = ray.serve.deployment(**(defaults | options), ray_actor_options=actor)
-    return decorate(ray.serve.ingress()(_Replica)).bind(sources, settings)
+    application: ray.serve.Application = decorate(ray.serve.ingress()(_Replica)).bind(sources, settings)
+    return application
 
 
 class _Replica:
