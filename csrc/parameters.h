@@ -89,6 +89,7 @@ typedef enum {
   ANN_FLOORDIV,
   ANN_FLOORMOD,
   ANN_POWER,
+  ANN_GATE,
 
   ANN_EQUAL,
   ANN_NOTEQUAL,
@@ -150,7 +151,7 @@ typedef struct {
 // A row is `groups` blocks of [length, inner] values, and only arg_extreme takes an `inner` above 1.
 typedef struct {
   ann_operation operation;
-  int64_t groups, length, inner;
+  int64_t groups, column_groups, length, inner;
   ann_encoding input;
   ann_result result;
 } ann_reduction;

@@ -6,6 +6,7 @@ import itertools
 
 from armnn_py.backends.cpu.assembly import Assembly
 from armnn_py.backends.cpu.chains import choose_chains
+from armnn_py.backends.cpu.fusion import fuse_gate, fuse_lookups
 from armnn_py.backends.cpu.native import selected
 from armnn_py.backends.cpu.program import CpuProgram
 from armnn_py.backends.cpu.steps import Assembler
@@ -22,6 +23,10 @@ class CpuBackend(Backend):
     def rewrite(self, graph: OptimizedGraph) -> None:
         if not graph.options.rewrite:
             return
+        for fuse in (fuse_gate, fuse_lookups):
+            for layer in graph.layers:
+                if layer.backend == self.name:
+                    fuse(graph, layer)
         assigned = (layer for layer in graph.layers if layer.backend)
         for backend, group in itertools.groupby(assigned, lambda layer: layer.backend):
             if backend == self.name:

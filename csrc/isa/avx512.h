@@ -25,7 +25,8 @@ INLINE vint choose_by_sign(vint signs, vint a, vint b) {
   return _mm512_mask_blend_epi8(_mm512_movepi8_mask(signs), b, a);
 }
 INLINE vint unpack_order(vint v) {
-  return _mm512_permutexvar_epi32((vint)(vi32){0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}, v);
+  const vi32 order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+  return _mm512_permutexvar_epi32((vint)order, v);
 }
 INLINE vi32 load_q8(const q8 *p) { return (vi32)_mm512_cvtepu8_epi32(LOAD(__m128i, p)); }
 

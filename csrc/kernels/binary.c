@@ -11,13 +11,38 @@ INLINE vf32 apply(ann_type type, ann_operation operation, vf32 a, vf32 b) {
     case ANN_MAXIMUM: return type == ANN_F32 ? maximum(a, b) : at_least(a, b);
     case ANN_MINIMUM: return type == ANN_F32 ? minimum(a, b) : at_most(a, b);
     case ANN_SQDIFF: return (a - b) * (a - b);
-    case ANN_PRELU: return choose(a < 0, a * b, a);
+    case ANN_PRELU: return at_least(a, splat(0)) + at_most(a, splat(0)) * b;
     case ANN_FLOORDIV: return round_down(a / b);
+    case ANN_GATE: return a / (1 + bounded_exp(-b));
     default: return EACH_LANE(powf(a[lane], b[lane]));
   }
 }
 
+// Floats need no narrowing, so they go a vector at a time, which suits short runs too.
+INLINE void combine_floats(ann_operation operation, bool a_repeats, bool b_repeats, ann_task *task) {
+  EACH_RUN(r, 2, sizeof(float)) {
+    const vf32 a = splat(LOAD(float, r.in[0])), b = splat(LOAD(float, r.in[1]));
+#define RESULT(i)                                                            \
+  bounded(apply(ANN_F32, operation, a_repeats ? a : LOAD(vf32, r.in[0] + i), \
+                b_repeats ? b : LOAD(vf32, r.in[1] + i)),                    \
+          p.result.low, p.result.high)
+    int64_t i = 4 * r.begin;
+    for (; i + 2 * VEC_BYTES <= 4 * r.end; i += 2 * VEC_BYTES) {
+      UNROLL for (int v = 0; v < 2; v++) STORE(r.out + i + v * VEC_BYTES, RESULT(i + v * VEC_BYTES));
+    }
+    for (; i < 4 * r.end; i += VEC_BYTES) store_up_to(r.out + i, (vq8)RESULT(i), 4 * r.end - i);
+#undef RESULT
+  }
+}
+
 INLINE void combine(ann_type type, ann_operation operation, ann_task *task) {
+  const ann_argument *arguments = ((const ann_elementwise *)task->parameters)->arguments;
+  if (type == ANN_F32) {
+    arguments[0].repeats   ? combine_floats(operation, true, arguments[1].repeats, task)
+    : arguments[1].repeats ? combine_floats(operation, false, true, task)
+                           : combine_floats(operation, false, false, task);
+    return;
+  }
   EACH_RUN(r, 2, size_of(type))
   EACH_BLOCK(r, {
     vf32 a[BLOCK_VECS], b[BLOCK_VECS];
@@ -34,9 +59,11 @@ KERNEL(binary) {
   case ANN_##name: FOR_REAL_TYPE(p->result.type, combine, ANN_##name, task); break;
   switch (p->operation) {
     CASE(ADD)
-    CASE(SUB) CASE(MUL) CASE(DIV) CASE(MAXIMUM) CASE(MINIMUM) CASE(SQDIFF) CASE(PRELU) case ANN_FLOORDIV
+    CASE(SUB)
+    CASE(MUL) CASE(DIV) CASE(MAXIMUM) CASE(MINIMUM) CASE(SQDIFF) CASE(PRELU) case ANN_FLOORDIV
         : combine(ANN_F32, ANN_FLOORDIV, task);
     break;
+    case ANN_GATE: combine(ANN_F32, ANN_GATE, task); break;
     default: combine(ANN_F32, ANN_POWER, task);
   }
 #undef CASE

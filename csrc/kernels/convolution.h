@@ -93,15 +93,20 @@ static void gather_pixels(gatherer *g, pixel_block *block, int64_t y, int64_t fi
 
 // -excess * sum x for each pixel. `ones` has a 1 for each input in a run, and then zeros.
 static void correct_for_excess(const pixel_block *block, const ann_packing *p, const factor *ones) {
-  for (int64_t i = 0; i < block->count; i++) {
-    vsums total = {0};
+  for (int64_t first = 0; first < block->count; first += LANES) {
+    vsums totals[LANES] = {0};
     for (int64_t run = 0; run < p->runs; run++) {
-      const factor *x = block->inputs[run * block->capacity + i];
-      for (int64_t k = 0; k < p->run_depth; k += LANES * GROUP)
-        total = accumulate(total, LOAD(vfactor, x + k), LOAD(vfactor, ones + k));
+      const factor *const *x = block->inputs + run * block->capacity + first;
+      for (int64_t k = 0; k < p->run_depth; k += LANES * GROUP) {
+        UNROLL for (int i = 0; i < LANES; i++) {
+          totals[i] = accumulate(totals[i], LOAD(vfactor, x[i] + k), LOAD(vfactor, ones + k));
+        }
+      }
     }
-    block->corrections[i] = (sum)-p->excess * FOLD(SUM, total);
+    STORE(block->corrections + first, (sum)-p->excess * FOLD_EACH(SUM, totals));
   }
+  for (int i = 0; i < NARROW_TILE_ROWS; i++)
+    block->corrections[block->count + i] = block->corrections[block->count - 1];
 }
 
 static factor *carve_filled(char **scratch, int64_t count, int32_t value) {
@@ -146,11 +151,12 @@ KERNEL(WEIGHTED(convolution)) {
         gather_pixels(&g, &block, y, x, count);
         if ((x += count) == p->x.outputs) x = 0, y++;
       }
-      if (ones) correct_for_excess(&block, packing, ones);
       repeat_last_pixel(&block, packing->runs);
+      if (ones) correct_for_excess(&block, packing, ones);
       const char *packed = row_at(task, 2, g.image);
       for (int64_t index = task->first_column; index < task->end_column; index++)
-        multiply_block_by(&block, packed, packing, index, index * panel_bytes, &p->result);
+        multiply_block_by(&block, packed, packing, index, packed + panel_offset(packing, index + 1),
+                          index * panel_bytes, &p->result);
     }
   }
 }

@@ -31,14 +31,17 @@ INLINE void *carve(char **scratch, int64_t bytes) {
   return part;
 }
 
+INLINE bool copy_ends(int size, char *restrict to, const char *restrict from, int64_t bytes) {
+  if (2 * size > VEC_BYTES || bytes < size) return false;
+  memcpy(to, from, size);
+  memcpy(to + bytes - size, from + bytes - size, size);
+  return true;
+}
+
 // Copies at most a vector's bytes, as two pieces that may overlap.
 INLINE void copy_few_bytes(char *restrict to, const char *restrict from, int64_t bytes) {
-  UNROLL for (int size = VEC_BYTES / 2; size; size /= 2) {
-    if (bytes < size) continue;
-    memcpy(to, from, size);
-    memcpy(to + bytes - size, from + bytes - size, size);
-    return;
-  }
+  (void)(copy_ends(32, to, from, bytes) || copy_ends(16, to, from, bytes) || copy_ends(8, to, from, bytes) ||
+         copy_ends(4, to, from, bytes) || copy_ends(2, to, from, bytes) || copy_ends(1, to, from, bytes));
 }
 
 // memcpy, without the call where that would cost more than the copy.
@@ -80,22 +83,23 @@ INLINE void store_up_to(void *p, vq8 v, int64_t bytes) {
 #define SHUFFLE(index_type, a, b, ...) __builtin_shuffle(a, b, (index_type){__VA_ARGS__})
 #endif
 
-#define FOUR_LANES(first, flip) \
-  (first) ^ (flip), (first + 1) ^ (flip), (first + 2) ^ (flip), (first + 3) ^ (flip)
+// The list f(0, x), f(1, x) and so on, with an entry for each lane.
+#define FOUR_LANES(f, x, first) f((first), x), f((first + 1), x), f((first + 2), x), f((first + 3), x)
 #if VEC_BYTES == 16
-#define LANE_NUMBERS(flip) FOUR_LANES(0, flip)
+#define LANE_LIST(f, x) FOUR_LANES(f, x, 0)
 #elif VEC_BYTES == 32
-#define LANE_NUMBERS(flip) FOUR_LANES(0, flip), FOUR_LANES(4, flip)
+#define LANE_LIST(f, x) FOUR_LANES(f, x, 0), FOUR_LANES(f, x, 4)
 #else
-#define LANE_NUMBERS(flip) FOUR_LANES(0, flip), FOUR_LANES(4, flip), FOUR_LANES(8, flip), FOUR_LANES(12, flip)
+#define LANE_LIST(f, x) FOUR_LANES(f, x, 0), FOUR_LANES(f, x, 4), FOUR_LANES(f, x, 8), FOUR_LANES(f, x, 12)
 #endif
+#define FLIPPED(lane, bit) (lane ^ bit % LANES)
 
-INLINE vi32 lane_numbers(void) { return (vi32){LANE_NUMBERS(0)}; }
+INLINE vi32 lane_numbers(void) { return (vi32){LANE_LIST(FLIPPED, 0)}; }
 INLINE vi32 first_lanes(int64_t count) { return lane_numbers() < (int32_t)MIN(count, LANES); }
 
 // `combine` over all of a vector's lanes.
-#define FOLD_STEP(combine, v, flip) \
-  if (flip < LANES) v = combine(v, SHUFFLE(vi32, v, v, LANE_NUMBERS(flip % LANES)))
+#define FOLD_STEP(combine, v, bit) \
+  if (bit < LANES) v = combine(v, SHUFFLE(vi32, v, v, LANE_LIST(FLIPPED, bit)))
 #define FOLD(combine, vector)       \
   ({                                \
     __auto_type folded_ = (vector); \
@@ -104,6 +108,23 @@ INLINE vi32 first_lanes(int64_t count) { return lane_numbers() < (int32_t)MIN(co
     FOLD_STEP(combine, folded_, 2); \
     FOLD_STEP(combine, folded_, 1); \
     folded_[0];                     \
+  })
+
+// Folds LANES vectors at once, overwriting them: lane i of the result is the fold of vector i. Each
+// round merges pairs of vectors, each of which keeps half of the lanes.
+#define OWN_HALF(lane, bit) (lane + (lane & bit ? LANES : 0))
+#define OTHER_HALF(lane, bit) (FLIPPED(lane, bit) + (lane & bit ? LANES : 0))
+#define FOLD_PAIRS(combine, v, bit)                                        \
+  UNROLL for (int i_ = 0; i_ + bit < LANES; i_ += 2 * bit) v[i_] =         \
+      combine(SHUFFLE(vi32, v[i_], v[i_ + bit], LANE_LIST(OWN_HALF, bit)), \
+              SHUFFLE(vi32, v[i_], v[i_ + bit], LANE_LIST(OTHER_HALF, bit)))
+#define FOLD_EACH(combine, vectors)  \
+  ({                                 \
+    FOLD_PAIRS(combine, vectors, 1); \
+    FOLD_PAIRS(combine, vectors, 2); \
+    FOLD_PAIRS(combine, vectors, 4); \
+    FOLD_PAIRS(combine, vectors, 8); \
+    vectors[0];                      \
   })
 #define SUM(a, b) ((a) + (b))
 

@@ -59,6 +59,7 @@ KERNEL(WEIGHTED(lstm)) {
   const int64_t gates = packing->channels, units = gates / 4, pitch = round_up(units, 64);
   const int64_t samples = task->end - task->begin, panel_width = packing->panel_vectors * LANES;
 
+  const char *weights = row_at(task, RECURRENT_WEIGHTS, 0);
   char *scratch = task->scratch;
   pixel_block block = carve_block(&scratch, samples, 1);
   const factor *ones = packing->excess ? carve_filled(&scratch, units, 1) : NULL;
@@ -80,11 +81,11 @@ KERNEL(WEIGHTED(lstm)) {
       STAGES_INPUT ? widen(states + i * pitch, state, units)
                    : copy_bytes(states + i * pitch, state, units * sizeof(element));
     }
-    if (ones) correct_for_excess(&block, packing, ones);
     repeat_last_pixel(&block, 1);
+    if (ones) correct_for_excess(&block, packing, ones);
     for (int64_t index = 0; index * panel_width < gates; index++)
-      multiply_block_by(&block, row_at(task, RECURRENT_WEIGHTS, 0), packing, index,
-                        index * panel_width * sizeof(sum), &BARE_SUMS);
+      multiply_block_by(&block, weights, packing, index, weights, index * panel_width * sizeof(sum),
+                        &BARE_SUMS);
     for (int64_t sample = task->begin; sample < task->end; sample++) {
       const int64_t row = step * p->step_stride + sample * p->sample_stride;
       update_cell(task, sample, row_at(task, INPUT_SUMS, row), sums + (sample - task->begin) * gates);

@@ -3,7 +3,9 @@
 #include "packing.h"
 
 // Pixels are given by pointers, so that strides, padding and a chain's ring of rows cost no copy.
-// Each list repeats its last entry for a whole tile more.
+// Each list repeats its last entry SPARE_PIXELS times, so that whole tiles and vectors can read past it.
+enum { SPARE_PIXELS = MAX((int)NARROW_TILE_ROWS, (int)LANES) };
+
 typedef struct {
   const factor **inputs;  // [run][capacity]
   char **outputs;
@@ -12,18 +14,29 @@ typedef struct {
 } pixel_block;
 
 typedef struct {
-  const char *start;
+  const char *start, *upcoming;  // This panel, and the one to fetch meanwhile.
   int64_t runs, depth, channels, output_offset;
-  const ann_result *result;
+  ann_result result;
 } panel;
 
 static const ann_result BARE_SUMS = {QUANTIZED ? ANN_I32 : ANN_F32, 1, -__builtin_inff(), __builtin_inff(),
                                      0};
 
+// Large weights come from memory. Each tile fetches a share of the next panel as it goes through this
+// one, since a burst of requests would stall like the misses that it is meant to prevent.
+enum { FETCHING_TILES = 8 };
+
+INLINE int64_t fetched_bytes(int vecs, int64_t depth) {
+  return depth * (vecs * LANES * sizeof(factor) / FETCHING_TILES);
+}
+INLINE void fetch_ahead(const char *upcoming, int vecs, int64_t k) {
+  __builtin_prefetch(upcoming + fetched_bytes(vecs, k), 0, 2);
+}
+
 #ifdef MULTIPLIES_BLOCKS
 
 INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, const factor *const *x,
-                                const char *w, int64_t depth) {
+                                const char *w, int64_t depth, const char *upcoming) {
   (void)compact;
   const int pairs = (rows + 1) / 2;
   vi32 blocks[NARROW_TILE_ROWS / 2][2 * VECTOR_PANEL_VECS], lines[NARROW_TILE_ROWS];
@@ -32,6 +45,7 @@ INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, c
     UNROLL for (int n = 0; n < 2 * vecs; n++) blocks[i][n] = join_halves(upper[n / 2], lower[n / 2], n % 2);
   }
   for (int64_t k = 0; k < depth; k += 2 * BLOCK_DEPTH) {
+    fetch_ahead(upcoming, vecs, k);
     UNROLL for (int r = 0; r < 2 * pairs; r++) lines[r] = LOAD(vi32, x[MIN(r, rows - 1)] + k);
     UNROLL for (int half = 0; half < 2; half++) {
       if (half && k + BLOCK_DEPTH >= depth) break;
@@ -61,12 +75,13 @@ INLINE vfactor next_weights(bool compact, const char **w) {
 
 // Adds `depth` products to each of a tile's sums, and returns the weights that follow.
 INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, const factor *const *x,
-                                const char *w, int64_t depth) {
+                                const char *w, int64_t depth, const char *upcoming) {
   const factor *row[NARROW_TILE_ROWS];
   UNROLL for (int r = 0; r < rows; r++) row[r] = x[r];
   int64_t k = 0;
 #ifdef MULTIPLIES_BY_LANE
   for (; k + LANES * GROUP <= depth; k += LANES * GROUP) {
+    fetch_ahead(upcoming, vecs, k);
     vfactor groups[NARROW_TILE_ROWS];
     UNROLL for (int r = 0; r < rows; r++) groups[r] = LOAD(vfactor, row[r] + k);
     UNROLL for (int i = 0; i < LANES * vecs; i++) {
@@ -79,6 +94,7 @@ INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, c
   }
 #endif
   for (; k < depth; k += GROUP) {
+    if (!compact) fetch_ahead(upcoming, vecs, k);
     vfactor weights[VECTOR_PANEL_VECS];
     UNROLL for (int v = 0; v < vecs; v++) weights[v] = next_weights(compact, &w);
     UNROLL for (int r = 0; r < rows; r++) {
@@ -93,7 +109,7 @@ INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, c
 #endif
 
 INLINE void multiply_tile(int rows, int vecs, bool compact, const pixel_block *block, int64_t first,
-                          const panel *p) {
+                          panel *p) {
   vsums sums[NARROW_TILE_ROWS * VECTOR_PANEL_VECS];
   UNROLL for (int i = 0; i < rows * vecs; i++) sums[i] = LOAD(vsums, p->start + i % vecs * VEC_BYTES);
   if (QUANTIZED && (compact || !STAGES_INPUT) && block->corrections) {
@@ -102,10 +118,12 @@ INLINE void multiply_tile(int rows, int vecs, bool compact, const pixel_block *b
   const char *w = p->start + 2 * vecs * VEC_BYTES;
   const factor *const *x = block->inputs + first;
   if (p->runs < 1 || p->depth < 1) __builtin_unreachable();
-  for (int64_t run = 0; run < p->runs; run++, x += block->capacity)
-    w = multiply_run(rows, vecs, compact, sums, x, w, p->depth);
+  for (int64_t run = 0; run < p->runs; run++, x += block->capacity) {
+    w = multiply_run(rows, vecs, compact, sums, x, w, p->depth, p->upcoming);
+    if (first < FETCHING_TILES * rows) p->upcoming += fetched_bytes(vecs, p->depth);
+  }
   const float *scales = (const float *)p->start + vecs * LANES;
-  store_sums(rows, vecs, sums, scales, block->outputs + first, p->output_offset, p->channels, p->result);
+  store_sums(rows, vecs, sums, scales, block->outputs + first, p->output_offset, p->channels, &p->result);
 }
 
 // The last pixels take a whole tile, half of one, or a single row, whichever wastes least.
@@ -139,27 +157,28 @@ static panel_function *const panel_functions[2][VECTOR_PANEL_VECS] = {
 };
 
 static pixel_block carve_block(char **scratch, int64_t pixels, int64_t runs) {
-  pixel_block block = {.capacity = pixels + NARROW_TILE_ROWS};
+  pixel_block block = {.capacity = pixels + SPARE_PIXELS};
   block.inputs = carve(scratch, runs * block.capacity * sizeof(void *));
   block.outputs = carve(scratch, block.capacity * sizeof(void *));
   return block;
 }
 
-static void repeat_last_pixel(pixel_block *block, int64_t runs) {
-  for (int64_t i = block->count; i < block->count + NARROW_TILE_ROWS; i++) {
-    block->outputs[i] = block->outputs[block->count - 1];
-    if (block->corrections) block->corrections[i] = block->corrections[block->count - 1];
-  }
-  for (int64_t run = 0; run < runs; run++) {
-    const factor **end = block->inputs + run * block->capacity + block->count, *last = end[-1];
-    for (int i = 0; i < NARROW_TILE_ROWS; i++) end[i] = last;
-  }
+INLINE void repeat_last(void *list, int64_t count) {
+  uintptr_t *end = (uintptr_t *)list + count;
+  const uintptr_t last = end[-1];
+  UNROLL for (int i = 0; i < SPARE_PIXELS; i++) end[i] = last;
 }
 
-// Multiplies by one panel, writing each pixel's results from byte `output_offset` on.
-static void multiply_block_by(const pixel_block *block, const char *packed, const ann_packing *p,
-                              int64_t index, int64_t output_offset, const ann_result *result) {
-  const panel next = {packed + panel_offset(p, index), p->runs,       padded_run(p),
-                      panel_channels(p, index),        output_offset, result};
+static void repeat_last_pixel(pixel_block *block, int64_t runs) {
+  repeat_last(block->outputs, block->count);
+  for (int64_t run = 0; run < runs; run++) repeat_last(block->inputs + run * block->capacity, block->count);
+}
+
+// Multiplies by one panel of `matrix`, writing each pixel's results from byte `output_offset` on.
+static void multiply_block_by(const pixel_block *block, const char *matrix, const ann_packing *p,
+                              int64_t index, const char *upcoming, int64_t output_offset,
+                              const ann_result *result) {
+  const panel next = {matrix + panel_offset(p, index), upcoming,      p->runs, padded_run(p),
+                      panel_channels(p, index),        output_offset, *result};
   panel_functions[p->is_vector][divide_up(next.channels, LANES) - 1](block, &next);
 }

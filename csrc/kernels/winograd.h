@@ -137,9 +137,12 @@ INLINE void convolve_tiles(int tile, ann_task *task) {
     }
     for (int64_t panel = task->first_column; panel < task->end_column; panel++) {
       pixel_block place = block;
-      for (int64_t i = 0; i < places; i++, place.inputs += block.capacity)
-        multiply_block_by(&place, row_at(task, 2, i), &p->packing, panel, i * product_stride * sizeof(vsums),
-                          &BARE_SUMS);
+      for (int64_t i = 0; i < places; i++, place.inputs += block.capacity) {
+        const char *upcoming =
+            (char *)row_at(task, 2, (i + 1) % places) + panel_offset(&p->packing, panel + (i + 1) / places);
+        multiply_block_by(&place, row_at(task, 2, i), &p->packing, panel, upcoming,
+                          i * product_stride * sizeof(vsums), &BARE_SUMS);
+      }
       for (int64_t t = 0; t < block.count; t++)
         collect_tile(tile, task, pixels + t * tile * tile, products + t * vecs, product_stride, panel);
     }

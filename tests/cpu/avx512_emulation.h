@@ -27,6 +27,8 @@ static inline void emulated_mask_storeu_epi8(void *p, uint64_t mask, __m512i v) 
     if (mask >> i & 1) memcpy((char *)p + i, (char *)&v + i, 1);
 }
 
+#undef _mm512_madd_epi16  // Its alias is declared with the wrong parameters.
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
 #undef _mm512_cvtepi16_epi32
 #undef _mm512_cvtepu8_epi16
 #undef _mm512_cvtepu8_epi32

@@ -4,6 +4,7 @@ from armnn_py.backends.cpu.workloads import (
     boxes,
     detection,
     elementwise,
+    fused,
     image,
     movement,
     recurrent,
@@ -11,4 +12,14 @@ from armnn_py.backends.cpu.workloads import (
     weighted,
 )
 
-__all__ = ["boxes", "detection", "elementwise", "image", "movement", "recurrent", "reduction", "weighted"]
+__all__ = [
+    "boxes",
+    "detection",
+    "elementwise",
+    "fused",
+    "image",
+    "movement",
+    "recurrent",
+    "reduction",
+    "weighted",
+]

@@ -81,7 +81,12 @@ def _merged(shape: Sequence[int], inputs: Sequence[Value], begin: int, end: int)
 
 def _tiled_along_row(x: Value, shape: Sequence[int]) -> Value:
     """A few constants for each channel are repeated for a whole row, which then is one long run."""
-    if not (x.is_constant and x.shape == (1, 1, 1, shape[3]) and 1 < shape[3] < _SHORT_RUN and shape[3] % 32):
+    if not (
+        x.is_constant
+        and x.shape == (1, 1, 1, shape[3])
+        and 1 < shape[3] < _SHORT_RUN
+        and shape[3] * x.itemsize % 64
+    ):
         return x
     row = (1, 1, *shape[2:])
     return x.derived(x.info.with_shape(row), row, lambda values: np.broadcast_to(values, row))

@@ -124,7 +124,7 @@ def convolve(a: Assembler, product: Product, label: str = "") -> None:
     run_bytes = taps_per_run * product.depth * size
     staged_rows = min((block_rows - 1) * down.stride + down.span, down.size) * is_staged
     scratch = carved(
-        *(runs * (block + 8) * 8, (block + 8) * 8, (block + 8) * 4, run_bytes, run_bytes),
+        *(runs * (block + 16) * 8, (block + 16) * 8, (block + 16) * 4, run_bytes, run_bytes),
         block * runs * run_bytes * (taps_per_run > 1),
         staged_rows * across.size * product.depth * size,
     )
@@ -192,8 +192,8 @@ def convolve_winograd(a: Assembler, product: Product, tile: int) -> None:
     block = min(tiles, 12 if packed.rows.buffer.size < 256 << 10 else 54)
     scratch = carved(
         *(
-            places * (block + 8) * 8,
-            (block + 8) * 8,
+            places * (block + 16) * 8,
+            (block + 16) * 8,
             places * (block * pitch + 64),
             places * (block + 1) * width,
         ),

@@ -84,6 +84,6 @@ def lstm(
     by_step = [value.rows(batch * steps) for value in (sequence, sums)]
     by_sample = [value.rows(batch) for value in (state, cell, last_state, last_cell)]
     operands = [*by_step, packed.rows, *by_sample, Rows(computed((2, gates), np.float32, scales).buffer)]
-    scratch = carved(*[8 * (batch + 8)] * 3, 4 * units, batch * 4 * round_up(units, 64), batch * 4 * gates)
+    scratch = carved(*[8 * (batch + 16)] * 3, 4 * units, batch * 4 * round_up(units, 64), batch * 4 * gates)
     cycles = batch * steps * gates * (units + 100) / 16
     a.add(Step(f"lstm_{recurrence.suffix}", "ann_lstm", parameters, operands, batch, 1, cycles, scratch))

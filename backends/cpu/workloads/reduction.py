@@ -15,6 +15,7 @@ from armnn_py.backends.cpu.steps import (
     Step,
     Value,
     computed,
+    divide_up,
     one_to_one,
     require_real,
     type_code,
@@ -41,8 +42,15 @@ def _along_axis(
     """Adds a step that takes `ann_reduction`. `cycles` is for one input element."""
     outer, length = math.prod(x.shape[:axis]), x.shape[axis]
     is_image = len(x.shape) == 4 and axis == 3
-    rows = x.shape[0] * x.shape[1] if is_image else outer // math.gcd(outer, 32 if outer >= 256 else 1)
-    sizes = {"groups": outer // rows, "length": length, "inner": math.prod(x.shape[axis + 1 :])}
+    rows = x.shape[0] * x.shape[1] if is_image else 1
+    groups = outer // rows
+    column_groups = 64 if groups >= 256 else 1
+    sizes = {
+        "groups": groups,
+        "column_groups": column_groups,
+        "length": length,
+        "inner": math.prod(x.shape[axis + 1 :]),
+    }
     a.add(
         Step(
             kernel,
@@ -50,6 +58,7 @@ def _along_axis(
             {"input": a.encoding(x.info)} | sizes | parameters,
             [output.rows(rows), x.rows(rows), *extra],
             rows,
+            divide_up(groups, column_groups),
             cycles=x.info.size * cycles + 10 * outer,
             scratch=4 * length if kernel == "softmax" else 0,
             window=one_to_one(x.shape[1]) if is_image else None,

@@ -37,6 +37,24 @@ def _product(a: Assembler, p: Pass, windows: tuple[Window, ...]) -> Product:
     )
 
 
+def _along_columns(
+    a: Assembler, op: ops.Convolution, output: Value, x: Value, weights: Value, bias: Value | None
+) -> bool:
+    """Says whether the image was one pixel wide, and has been run as one that is one pixel high."""
+    down, across = op.windows(x.info, weights.info)
+    if x.shape[1] == 1 or (across.size, across.kernel, across.outputs, across.before) != (1, 1, 1, 0):
+        return False
+    turned = op.but(
+        strides=(1, down.stride), dilations=(1, down.dilation), padding=((0, 0), (down.before, down.after))
+    )
+    output, x, weights = (v.reshaped((v.shape[0], 1, v.shape[1], v.shape[3])) for v in (output, x, weights))
+    first = len(a.steps)
+    a.apply(turned, x, weights, *filter(None, [bias]), into=output)
+    for step in a.steps[first:]:
+        step.window = None  # These rows are not the image's.
+    return True
+
+
 def multiply_rows(a: Assembler, p: Pass, label: str = "") -> None:
     """Each row of the input by its matrix, as a pointwise convolution on one image for each matrix."""
     weights = p.weights
@@ -60,6 +78,8 @@ def convolution(
     a: Assembler, op: ops.Convolution2d, output: Value, x: Value, weights: Value, bias: Value | None = None
 ) -> None:
     _check_method(op, "GEMM", "Direct", "Winograd")
+    if _along_columns(a, op, output, x, weights, bias):
+        return
     windows = op.windows(x.info, weights.info)
     groups = x.shape[3] // weights.shape[3]
 
@@ -140,6 +160,8 @@ def depthwise(
     bias: Value | None = None,
 ) -> None:
     _check_method(op, "GEMV", "Optimized3x3")
+    if _along_columns(a, op, output, x, weights, bias):
+        return
     windows, channels = op.windows(x.info, weights.info), weights.shape[3]
     is_unrolled = products.is_unrolled(windows)
     if op.method == "Optimized3x3":
