@@ -23,23 +23,11 @@ from armnn_py.backends.opencl.device import find_device
 from armnn_py.backends.opencl.options import TUNER_MODES
 from armnn_py.builder.models import mobilenet_v2
 from armnn_py.builder.weights import Weights, fitted
+from benchmarks.timing import race
 from tests.models.samples import random_input
 
 BACKENDS = ("GpuAcc", "CpuAcc", "CpuRef")
-ROUNDS, SECONDS_PER_ROUND = 5, 0.2
-
-
-def race(runs):
-    """Each function's median milliseconds. They take turns, so that all meet the same clock speeds."""
-    times = {name: [] for name in runs}
-    for _ in range(ROUNDS):
-        for name, run in runs.items():
-            run()
-            deadline = time.perf_counter() + SECONDS_PER_ROUND
-            while (start := time.perf_counter()) < deadline:
-                run()
-                times[name].append(time.perf_counter() - start)
-    return {name: 1e3 * statistics.median(seconds) for name, seconds in times.items()}
+TURN_SECONDS = 0.2
 
 
 class TorchWeights(Weights):
@@ -130,8 +118,8 @@ def pytorch(device, batches, tuner_mode):
             for run in runs.values()
         )
         print(f"batch {batch}: {distance:.1e} from PyTorch {torch.__version__} on the CPU, relative RMS")
-        for name, milliseconds in race(runs | torch_runs(model.cuda(), planes)).items():
-            print(f"  {name:34}{milliseconds:8.3f} ms")
+        for name, seconds in race(runs | torch_runs(model.cuda(), planes), turn=TURN_SECONDS).items():
+            print(f"  {name:34}{1e3 * seconds:8.3f} ms")
 
 
 @main.command()
@@ -154,10 +142,14 @@ def tuner(device, path, modes):
             notes[mode] = f"{timed} candidates in {time.perf_counter() - start:.0f} s"
     rng = np.random.default_rng(0)
     inputs = {name: random_input(rng, info) for name, info in models["untuned"].inputs.items()}
-    for name, milliseconds in race(
-        {name: partial(model.run, inputs) for name, model in models.items()}
-    ).items():
-        print(f"  {name:12}{milliseconds:8.3f} ms  {notes.get(name, '')}")
+    runs = {name: partial(model.run, inputs) for name, model in models.items()}
+    for name, seconds in race(runs, rounds=15, turn=TURN_SECONDS).items():
+        profiles = (models[name].profile(inputs) for _ in range(50))
+        kernels = statistics.median(
+            sum(t.seconds for t in run if t.layer.backend == "GpuAcc") for run in profiles
+        )
+        note = notes.get(name, "")
+        print(f"  {name:12}{1e3 * seconds:8.3f} ms; profiled kernels {1e3 * kernels:.3f} ms; {note}")
 
 
 _TIMED_LOAD = """

@@ -9,7 +9,6 @@ import contextlib
 import hashlib
 import warnings
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyopencl as cl
@@ -29,10 +28,9 @@ CACHE_BYTES = 256 * 2**20
 class Compiler:
     """Builds for one device, with a cache in `folder` unless that is None."""
 
-    def __init__(self, device: Device, folder: Path | None, threads: int = 1) -> None:
+    def __init__(self, device: Device, folder: Path | None) -> None:
         self.device = device
         self._folder = folder
-        self._threads = threads
         self._flags = ["-w", "-cl-std=CL3.0" if "HAS_KHR_DOT" in device.features else "-cl-std=CL1.2"]
         self._has_stored = False
 
@@ -42,11 +40,9 @@ class Compiler:
             (sources.specialised(launch.kernel, {**features, **launch.macros(variant)}), launch)
             for launch, variant in wanted
         ]
-        distinct = dict(jobs)
         # Some drivers write to the build log even when told to give no warnings.
-        quiet = warnings.catch_warnings(action="ignore", category=cl.CompilerWarning)
-        with quiet, ThreadPoolExecutor(self._threads) as pool:
-            programs = dict(zip(distinct, pool.map(self._program, distinct, distinct.values()), strict=True))
+        with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+            programs = {source: self._program(source, launch) for source, launch in dict(jobs).items()}
         if self._folder and self._has_stored:
             self._has_stored = False
             _trim(self._folder)
@@ -58,9 +54,10 @@ class Compiler:
         if path and (program := self._load(path)):
             return program
         with located(f"kernel {launch.kernel!r} for {launch.output.layer}"), typed_errors():
-            program = cl.Program(self.device.context, source).build(self._flags, cache_dir=False)
+            program = cl.Program(self.device.context, source)
+            program.build(self._flags, cache_dir=False)  # type: ignore[arg-type]
             if path:
-                self._store(path, program.get_info(cl.program_info.BINARIES)[0])
+                self._store(path, program.binaries[0])
         return program
 
     def _load(self, path: Path) -> cl.Program | None:
@@ -73,7 +70,9 @@ class Compiler:
             with contextlib.suppress(OSError):
                 path.touch()
             with contextlib.suppress(cl.Error):
-                return cl.Program(self.device.context, [self.device.handle], [binary]).build(self._flags)
+                program = cl.Program(self.device.context, [self.device.handle], [binary])
+                program.build(self._flags)
+                return program
         warnings.warn(f"the cached kernel {path} is damaged or out of date; building it again", stacklevel=1)
         return None
 

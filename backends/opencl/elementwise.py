@@ -1,17 +1,15 @@
-"""Element-wise layers. Each is a few steps of an epilogue: another kernel's, or that of a bare copy."""
+"""Element-wise layers. Each is a few steps of an epilogue: another kernel's, or one that runs alone."""
 
 from __future__ import annotations
-
-import math
 
 from armnn_py import ops
 from armnn_py.backends.interface import OperatorTable, decline_unless
 from armnn_py.backends.opencl import variants
 from armnn_py.backends.opencl.epilogue import Epilogue, real_value
-from armnn_py.backends.opencl.expressions import broadcast_strides, c_type, literal, offset
-from armnn_py.backends.opencl.launch import Launch, Macros, Upload, launches
+from armnn_py.backends.opencl.expressions import c_type, literal
+from armnn_py.backends.opencl.launch import Launch, Upload, launches
 from armnn_py.backends.tables import lookup_table
-from armnn_py.graph import Layer, Op, OutputSlot, Shape
+from armnn_py.graph import Layer, Op, OutputSlot
 
 stages = OperatorTable[None]()
 """Registers `function(op, layer, epilogue, position)`, where `v` holds the layer's input at `position`."""
@@ -80,7 +78,7 @@ def comparison(op: ops.Comparison, layer: Layer, epilogue: Epilogue, position: i
 def _combine(function: str, layer: Layer, epilogue: Epilogue, position: int) -> None:
     output = layer.output.info
     values = (
-        real_value("v", slot.info) if index == position else epilogue.load_real(slot, output.shape)
+        real_value("v" if index == position else epilogue.load_broadcast(slot, output.shape), slot.info)
         for index, slot in enumerate(layer.sources)
     )
     epilogue.then(f"{function}({', '.join(values)})").quantize(output)
@@ -88,22 +86,14 @@ def _combine(function: str, layer: Layer, epilogue: Epilogue, position: int) -> 
 
 @launches(*stages.functions)
 def elementwise(op: Op, layer: Layer) -> list[Launch]:
-    source, shape = layer.sources[0], layer.output.info.shape
-    epilogue = Epilogue()
-    launch = mapping(source, layer.output, epilogue, shape, "(i)")
+    output, epilogue = layer.output.info, Epilogue()
+    epilogue.then(epilogue.load_broadcast(layer.sources[0], output.shape))
     append_layer(epilogue, layer, 0)
-    return [launch]
+    return [mapping(layer.output, epilogue, output.size)]
 
 
-def mapping(
-    source: OutputSlot, output: OutputSlot, epilogue: Epilogue, shape: Shape, destination: str
-) -> Launch:
-    """Sends `source`, broadcast to `shape`, through `epilogue` to the `destination` of each element."""
-    count = math.prod(shape)
-    geometry: Macros = {
-        "X_TYPE": c_type(source.info),
-        "COUNT": count,
-        "SOURCE(i)": offset(shape, broadcast_strides(source.info.shape, shape)),
-        "DESTINATION(i)": destination,
-    }
-    return Launch("map", output, [source], geometry, variants.flat(count), epilogue)
+def mapping(output: OutputSlot, epilogue: Epilogue, count: int, destination: str = "(i)") -> Launch:
+    """Runs `epilogue` alone, for `count` elements of `output`."""
+    return Launch(
+        "map", output, [], {"COUNT": count, "DESTINATION(i)": destination}, variants.flat(count), epilogue
+    )

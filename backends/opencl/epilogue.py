@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 import numpy as np
@@ -31,6 +33,12 @@ class Epilogue:
         self._steps.append(f"v = {expression};")
         return self
 
+    @contextmanager
+    def only_if(self, condition: str) -> Iterator[None]:
+        self._steps.append(f"if ({condition}) {{")
+        yield
+        self._steps.append("}")
+
     def scale(self, factor: float | np.number) -> Self:
         return self.then(f"v * {literal(factor)}")
 
@@ -45,7 +53,7 @@ class Epilogue:
     def quantize(self, info: TensorInfo) -> Self:
         """Stores a real value: `TensorInfo.quantize`."""
         if info.is_quantized:
-            with np.errstate(over="ignore"):
+            with np.errstate(all="ignore"):
                 self.scale(np.float32(1) / np.float32(info.scale))
         return self.round(info)
 
@@ -73,10 +81,9 @@ class Epilogue:
         self.operands.append((buffer, element_type))
         return f"LOAD({element_type}, operand{len(self.operands)}, {index})"
 
-    def load_real(self, slot: OutputSlot, shape: Shape) -> str:
-        """An expression for the real value of `slot`, broadcast to `shape`, at element `i`."""
-        index = offset(shape, broadcast_strides(slot.info.shape, shape))
-        return real_value(self.load(slot, c_type(slot.info), index), slot.info)
+    def load_broadcast(self, slot: OutputSlot, shape: Shape) -> str:
+        """An expression for element `i` of `slot`, broadcast to `shape`."""
+        return self.load(slot, c_type(slot.info), offset(shape, broadcast_strides(slot.info.shape, shape)))
 
     def macros(self) -> Macros:
         operands = [(f"operand{number}", kind) for number, (_, kind) in enumerate(self.operands, 1)]

@@ -21,10 +21,14 @@ _TYPES = {
 }
 
 
+def fits_float(info: TensorInfo) -> bool:
+    """Whether kernels can compute on this tensor, and not only copy it."""
+    return info.dtype.name in _TYPES and not info.is_per_channel
+
+
 def c_type(info: TensorInfo) -> str:
-    """The type of a tensor that kernels compute on: one whose values all fit a float."""
-    decline_unless(info.dtype.name in _TYPES, f"it does not compute on {info.dtype} tensors")
-    decline_unless(not info.is_per_channel, f"{info} is quantized per channel")
+    kind = "per-channel" if info.is_per_channel else info.dtype.name
+    decline_unless(fits_float(info), f"it does not compute on {kind} tensors")
     return _TYPES[info.dtype.name]
 
 

@@ -11,7 +11,7 @@ from armnn_py.backends.interface import decline_unless
 from armnn_py.backends.opencl import reduction, variants
 from armnn_py.backends.opencl.epilogue import Epilogue
 from armnn_py.backends.opencl.expressions import c_type, literal
-from armnn_py.backends.opencl.launch import Launch, Macros, Upload, launches
+from armnn_py.backends.opencl.launch import Argument, Launch, Macros, Upload, launches
 from armnn_py.backends.reference.reduction import rescale
 from armnn_py.graph import Array, Layer, Shape
 from armnn_py.ops.window import Window
@@ -37,7 +37,8 @@ def pooling(op: ops.Pooling2d, layer: Layer) -> list[Launch]:
     if op.algorithm != "L2" and all(w.kernel == w.size and not (w.before or w.after) for w in windows):
         return [reduction.fold(layer, "Max" if op.algorithm == "Max" else "Mean", (1, 2), op.bounds)]
 
-    geometry = window_macros(windows, data.shape, output.shape) | {
+    geometry: Macros = {
+        **window_macros(windows, data.shape, output.shape),
         "X_TYPE": c_type(data),
         "SUM_TYPE": reduction.sum_type(data, op.size[0] * op.size[1]),
         "COUNT": output.size,
@@ -79,6 +80,6 @@ def resize(op: ops.Resize, layer: Layer) -> list[Launch]:
         epilogue = Epilogue().scale(rescale(data, output)).round(output)
     else:
         epilogue = Epilogue().recode(data, output)
-    inputs = [*layer.sources, neighbours, weights]
+    inputs: list[Argument] = [*layer.sources, neighbours, weights]
     ways = variants.flat(output.size)
     return [Launch("resize", layer.output, inputs, geometry, ways, epilogue, {"X_ZERO": data.zero_point})]

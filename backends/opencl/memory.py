@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from armnn_py import ops
 from armnn_py.backends.interface import Segment
-from armnn_py.backends.opencl.launch import Launch
+from armnn_py.backends.opencl.launch import Argument, Launch
 from armnn_py.graph import OutputSlot
 
 
@@ -22,10 +22,8 @@ class MemoryPlan:
             if isinstance(layer.op, ops.Reshaping):
                 self._owners[layer.output] = self.owner(layer.sources[0])
 
-        steps = [
-            dict.fromkeys(self.owner(argument) for argument in arguments if isinstance(argument, OutputSlot))
-            for arguments in [segment.inputs, *(launch.arguments for launch in launches), segment.outputs]
-        ]
+        uses: list[Sequence[Argument]] = [segment.inputs, *(x.arguments for x in launches), segment.outputs]
+        steps = [dict.fromkeys(self.owner(x) for x in used if isinstance(x, OutputSlot)) for used in uses]
         last_steps = {slot: step for step in steps for slot in step}
         self.sizes: list[int] = []
         self.places: dict[OutputSlot, int] = {}

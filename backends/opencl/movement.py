@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +14,27 @@ from armnn_py.backends.interface import decline_unless
 from armnn_py.backends.opencl import variants
 from armnn_py.backends.opencl.elementwise import mapping
 from armnn_py.backends.opencl.epilogue import Epilogue
-from armnn_py.backends.opencl.expressions import coordinates, dense_strides, merged_axes, offset
+from armnn_py.backends.opencl.expressions import (
+    c_type,
+    coordinates,
+    dense_strides,
+    fits_float,
+    merged_axes,
+    offset,
+)
 from armnn_py.backends.opencl.launch import Launch, Macros, launches
 from armnn_py.graph import Layer, OutputSlot
 from armnn_py.ops.checks import normalized_axis
 
 _UNITS = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong", 16: "uint4"}
+_MOST_JOINED = 16
+"""The most inputs that one launch reads."""
+
+
+class _Part(NamedTuple):
+    source: OutputSlot
+    start: int
+    end: int
 
 
 @launches(ops.Reshaping)
@@ -42,21 +59,31 @@ def view(op: ops.Viewing, layer: Layer) -> list[Launch]:
 @launches(ops.Concat, ops.Stack)
 def join(op: ops.Concat | ops.Stack, layer: Layer) -> list[Launch]:
     """Each input fills some columns of the output, seen as a matrix."""
-    output = layer.output.info
+    output, sources = layer.output.info, layer.sources
     rows = math.prod(output.shape[: normalized_axis(op.axis, output.rank)])
-    width, item = output.size // rows, output.dtype.itemsize
-    copies, start = [], 0
-    for source in layer.sources:
-        columns = source.info.size // rows
-        if source.info.same_encoding(output):
-            unit, count, place = _in_units([rows, columns * item], [width * item, 1], start * item)
-            copies.append(_copy(source, layer.output, unit, count, {"DESTINATION(i)": place}))
-        else:
-            place = offset([rows, columns], [width, 1], start)
-            epilogue = Epilogue().recode(source.info, output)
-            copies.append(mapping(source, layer.output, epilogue, source.info.shape, place))
-        start += columns
+    edges = [0, *itertools.accumulate(source.info.size // rows for source in sources)]
+    parts = list(map(_Part, sources, edges, edges[1:]))
+    if fits_float(output) or not all(source.info.same_encoding(output) for source in sources):
+        batches = (parts[first : first + _MOST_JOINED] for first in range(0, len(parts), _MOST_JOINED))
+        return [_gather(batch, layer.output, rows) for batch in batches]
+
+    item, copies = output.dtype.itemsize, []
+    for source, start, end in parts:
+        unit, count, place = _in_units([rows, (end - start) * item], [edges[-1] * item, 1], start * item)
+        copies.append(_copy(source, layer.output, unit, count, {"DESTINATION(i)": place}))
     return copies
+
+
+def _gather(parts: Sequence[_Part], output: OutputSlot, rows: int) -> Launch:
+    """One launch for neighbouring inputs of a join."""
+    width, epilogue = output.info.size // rows, Epilogue()
+    row, column = f"i / {width}", f"i % {width}"
+    for source, start, end in parts:
+        with epilogue.only_if(f"{column} >= {start} && {column} < {end}"):
+            index = f"{row} * {end - start} + {column} - {start}"
+            epilogue.then(epilogue.load(source, c_type(source.info), index)).recode(source.info, output.info)
+    columns = parts[-1].end - parts[0].start
+    return mapping(output, epilogue, rows * columns, offset([rows, columns], [width, 1], parts[0].start))
 
 
 @launches(ops.Pad)

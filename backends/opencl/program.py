@@ -15,7 +15,7 @@ from armnn_py.backends.opencl.errors import KernelBuildError
 from armnn_py.backends.opencl.launch import Argument, Launch, Upload, Variant
 from armnn_py.backends.opencl.memory import MemoryPlan
 from armnn_py.backends.opencl.options import GpuOptions
-from armnn_py.backends.opencl.queue import Call, Queue
+from armnn_py.backends.opencl.queue import Call, Place, Queue
 from armnn_py.backends.opencl.storage import cache_folder
 from armnn_py.backends.opencl.tuner import Tuner
 from armnn_py.graph import Array, OutputSlot
@@ -25,8 +25,7 @@ class _Step(NamedTuple):
     launch: Launch
     variant: Variant
     program: cl.Program
-    arguments: list[cl.Buffer | OutputSlot]
-    """Constants, and tensors for each session to place."""
+    arguments: list[Place]
 
 
 class DeviceProgram(Program):
@@ -40,17 +39,19 @@ class DeviceProgram(Program):
         self.working_bytes = sum(self.memory.sizes)
         device.check_size(max(self.memory.sizes, default=0))
 
-        def constant(argument: Argument) -> cl.Buffer | None:
+        def resolve(argument: Argument) -> Place:
             if isinstance(argument, Upload):
                 return context.shared(
                     (device, argument.key), lambda: device.upload(argument.make()), argument.sources
                 )
             value = self.memory.owner(argument).value
-            return None if value is None else context.shared(device, lambda: device.upload(value), [value])
+            return (
+                argument if value is None else context.shared(device, lambda: device.upload(value), [value])
+            )
 
-        tuner = context.shared(Tuner, lambda: Tuner(device, options, context.threads))
-        ranked = tuner.choose(launches, constant)
-        compiler = Compiler(device, cache_folder(options), context.threads)
+        tuner = context.shared(Tuner, lambda: Tuner(device, options))
+        ranked = tuner.choose(launches, resolve)
+        compiler = Compiler(device, cache_folder(options))
         programs = compiler.build(
             (launch, variants[0]) for launch, variants in zip(launches, ranked, strict=True)
         )
@@ -58,11 +59,11 @@ class DeviceProgram(Program):
             _Step(
                 launch,
                 *self._launchable(compiler, launch, variants, program),
-                [constant(argument) or argument for argument in launch.arguments],
+                list(map(resolve, launch.arguments)),
             )
             for launch, variants, program in zip(launches, ranked, programs, strict=True)
         ]
-        self.outputs = [constant(slot) or slot for slot in segment.outputs]
+        self.outputs = list(map(resolve, segment.outputs))
 
     def _launchable(
         self, compiler: Compiler, launch: Launch, variants: list[Variant], first: cl.Program
@@ -87,7 +88,7 @@ class _DeviceSession(Session):
         memory, segment = program.memory, program.segment
         buffers = [program.device.allocate(size) for size in memory.sizes]
 
-        def buffer(argument: cl.Buffer | OutputSlot) -> cl.Buffer:
+        def buffer(argument: Place) -> cl.Buffer:
             return (
                 buffers[memory.places[memory.owner(argument)]]
                 if isinstance(argument, OutputSlot)

@@ -14,13 +14,15 @@ import pyopencl as cl
 
 from armnn_py.backends.opencl.device import Device, failure, typed_errors
 from armnn_py.backends.opencl.launch import Variant
-from armnn_py.graph import Array, TensorInfo
+from armnn_py.graph import Array, OutputSlot, TensorInfo
 
 # Asked through pyopencl's extension, the linker gives the very OpenCL library that it uses.
 _OPENCL = ctypes.CDLL(cl._cl.__file__)
 _LARGEST_STAGED_BYTES = 2**22
 """An H100's driver moved 19 MB sooner than it could be staged, and 0.6 MB later."""
 
+Place: TypeAlias = cl.Buffer | OutputSlot
+"""A constant's buffer, or a tensor that has yet to be given one."""
 Edge: TypeAlias = tuple[cl.Buffer, TensorInfo]
 
 
@@ -95,7 +97,7 @@ class Queue:
         if self._device.shares_host_memory or info.nbytes > _LARGEST_STAGED_BYTES:
             return None
         buffer = cl.Buffer(self._device.context, cl.mem_flags.ALLOC_HOST_PTR, info.nbytes)
-        access = cl.map_flags.READ | cl.map_flags.WRITE
+        access: Any = cl.map_flags.READ | cl.map_flags.WRITE
         mapped, _ = cl.enqueue_map_buffer(self._queue, buffer, access, 0, (info.size,), info.dtype)
         return np.reshape(mapped, info.shape)
 
@@ -126,4 +128,5 @@ def _filled(staging: Array, array: Array) -> Array:
 
 
 def _failure(function: str, status: int) -> Exception:
-    return failure(status, f"{function} failed: {cl.status_code.to_string(status, 'status %d')}")
+    name = cl.status_code.to_string(status, "status %d")  # type: ignore[operator]
+    return failure(status, f"{function} failed: {name}")

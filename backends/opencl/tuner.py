@@ -15,7 +15,7 @@ from armnn_py.backends.opencl.compiler import Compiler
 from armnn_py.backends.opencl.device import Device
 from armnn_py.backends.opencl.launch import Argument, Launch, Variant
 from armnn_py.backends.opencl.options import TUNER_MODES, GpuOptions
-from armnn_py.backends.opencl.queue import Call, time_calls
+from armnn_py.backends.opencl.queue import Call, Place, time_calls
 from armnn_py.backends.opencl.storage import cache_folder
 from armnn_py.backends.opencl.tuning_file import Tuning, TuningFile
 from armnn_py.errors import FileError
@@ -33,23 +33,21 @@ def tuning_key(launch: Launch) -> str:
 class Tuner:
     """Serves one loaded model, for every input shape."""
 
-    def __init__(self, device: Device, options: GpuOptions, threads: int) -> None:
+    def __init__(self, device: Device, options: GpuOptions) -> None:
         self._device = device
         self._options = options
         # Candidates that lose are not worth their room in the cache.
-        self._compiler = Compiler(device, None, threads)
+        self._compiler = Compiler(device, None)
         self._file = _tuning_file(device, options)
         self._results = self._file.read() if self._file else {}
 
-    def choose(
-        self, launches: Sequence[Launch], constant: Callable[[Argument], cl.Buffer | None]
-    ) -> list[list[Variant]]:
-        """Each launch's variants, best first. `constant` gives the buffer of each argument that is one."""
+    def choose(self, launches: Sequence[Launch], resolve: Callable[[Argument], Place]) -> list[list[Variant]]:
+        """Each launch's variants, best first. `resolve` uploads the arguments that are constant."""
         distinct = {tuning_key(launch): launch for launch in launches}
         variants = {key: launch.variants(self._device.capacity) for key, launch in distinct.items()}
         if self._options.enable_tuner:
             for key in _with_progress([key for key in distinct if not self._is_tuned(key, variants[key])]):
-                self._results[key] = self._tune(distinct[key], variants[key], constant)
+                self._results[key] = self._tune(distinct[key], variants[key], resolve)
                 if self._file:
                     self._file.add({key: self._results[key]})
         for key in variants.keys() & self._results.keys():
@@ -64,12 +62,10 @@ class Tuner:
             and any(variant.name == known.best for variant in variants)
         )
 
-    def _tune(
-        self, launch: Launch, variants: list[Variant], constant: Callable[[Argument], cl.Buffer | None]
-    ) -> Tuning:
+    def _tune(self, launch: Launch, variants: list[Variant], resolve: Callable[[Argument], Place]) -> Tuning:
         variants = variants[: TUNER_MODES[self._options.tuner_mode]]
         programs = self._compiler.build((launch, variant) for variant in variants)
-        buffers = [constant(argument) or self._zeros(argument) for argument in launch.arguments]
+        buffers = [self._buffer(resolve(argument)) for argument in launch.arguments]
         calls = {
             variant.name: Call(program, launch.kernel, variant, buffers)
             for variant, program in zip(variants, programs, strict=True)
@@ -88,9 +84,10 @@ class Tuner:
         seconds = np.reshape(time_calls(self._device, [*calls.values()] * (1 + _ROUNDS)), (-1, len(calls)))
         return dict(zip(calls, np.round(np.median(seconds[1:], 0) * 1e6, 2).tolist(), strict=True))
 
-    def _zeros(self, argument: Argument) -> cl.Buffer:
-        assert isinstance(argument, OutputSlot)
-        return self._device.upload(np.zeros(argument.info.nbytes, np.uint8), writable=True)
+    def _buffer(self, place: Place) -> cl.Buffer:
+        if isinstance(place, OutputSlot):
+            return self._device.upload(np.zeros(place.info.nbytes, np.uint8), writable=True)
+        return place
 
 
 def _tuning_file(device: Device, options: GpuOptions) -> TuningFile | None:
@@ -98,6 +95,8 @@ def _tuning_file(device: Device, options: GpuOptions) -> TuningFile | None:
         path = Path(options.tuner_file).expanduser()
         if not (options.enable_tuner or os.path.exists(path)):
             raise FileError(f"tuner file {str(path)!r} does not exist; enable the tuner to make it")
+        if os.path.exists(path) and not path.is_file():
+            raise FileError(f"tuner file {str(path)!r} is not a regular file")
         return TuningFile(path, device, is_named=True)
     if options.enable_tuner and (folder := cache_folder(options)):
         digest = hashlib.sha256(f"{device.name}\n{device.driver}".encode()).hexdigest()[:16]

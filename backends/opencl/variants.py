@@ -14,6 +14,8 @@ Variants: TypeAlias = Callable[[Capacity], list[Variant]]
 _GROUP_SIZES = (128, 64, 256, 32, 512, 16, 8)
 _ITEMS_PER_UNIT = 512
 """About how many work-items a GPU's compute unit needs to hide its memory latency."""
+_LONGEST_SUM = 1024
+"""A float32 sum of many more terms than this loses the small ones."""
 
 
 def ceil_div(a: int, b: int) -> int:
@@ -53,7 +55,8 @@ def shared(count: int, terms: int) -> Variants:
 
     def ranked(device: Capacity) -> list[Variant]:
         wanted = 1 if device.is_cpu else max(1, min(terms / 4, device.units * _ITEMS_PER_UNIT / count))
-        splits = [split for split in (1, 4, 8, 16, 32, 64, 128, 256) if split <= terms]
+        fewest = min(terms // _LONGEST_SUM, 256, max(_group_sizes(device)))
+        splits = [split for split in (1, 4, 8, 16, 32, 64, 128, 256) if fewest <= split <= terms]
         pairs = [(split, size) for split in splits for size in _group_sizes(device) if split <= size]
         return [
             Variant(ceil_div(count, size // split), size, {"GROUP_SIZE": size, "SPLIT": split})

@@ -14,7 +14,7 @@ from armnn_py.backends.opencl import tiling, variants
 from armnn_py.backends.opencl.epilogue import Epilogue
 from armnn_py.backends.opencl.expressions import broadcast_strides, c_type, offset
 from armnn_py.backends.opencl.image import window_macros
-from armnn_py.backends.opencl.launch import Launch, Macros, Upload, launches
+from armnn_py.backends.opencl.launch import Argument, Launch, Macros, Upload, launches
 from armnn_py.backends.opencl.variants import ceil_div
 from armnn_py.graph import Array, Layer, Tensor, TensorInfo
 from armnn_py.ops.weighted import output_scales
@@ -177,7 +177,7 @@ def _product(op: ops.Weighted, layer: Layer, window: Macros, groups: int) -> Lau
         uploads += operands.channel_uploads(groups)
         geometry["HAS_WEIGHT_ZEROS"] = False
     ways = functools.partial(tiling.plain, product)
-    inputs = [operands.source, *uploads]
+    inputs: list[Argument] = [operands.source, *uploads]
     return Launch(
         "convolution", layer.output, inputs, geometry, ways, operands.epilogue, {"X_ZERO": data.zero_point}
     )
@@ -198,7 +198,7 @@ def depthwise(op: ops.DepthwiseConvolution2d, layer: Layer) -> list[Launch]:
         "MULTIPLIER": channels // data.shape[3],
     }
     packed = operands.upload(lambda: _pad_to_quads(operands.centered_weights(), 3), "weights")
-    inputs = [operands.source, packed, *operands.channel_uploads()]
+    inputs: list[Argument] = [operands.source, packed, *operands.channel_uploads()]
     ways = variants.runs(batch * height * ceil_div(channels, 4), width)
     return [
         Launch(

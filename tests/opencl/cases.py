@@ -92,6 +92,7 @@ CASES = {
     "split": moving(ops.Splitter(1, 3), 2, 6, 2),
     "join": layer(ops.Concat(-1), (2, 3, 5), (2, 3, 1)),
     "join alike": join_alike,
+    "join many": layer(ops.Concat(1), *((2, 1 + n % 3, 2) for n in range(19))),
     "stack": layer(ops.Stack(1), (3, 4), (3, 4)),
     "divide": layer(ops.ElementwiseBinary("Div"), (50, 1), (70,)),
     "squared difference": layer(ops.ElementwiseBinary("SqDiff"), (4, 1, 3), (5, 1)),

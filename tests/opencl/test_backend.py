@@ -117,7 +117,7 @@ def test_names_stay_out_of_kernels(monkeypatch):
         (
             "uint8",
             lambda s: s(ops.ElementwiseBinary("Power"), s.input(4, low=1), s.input(4)),
-            "Power for QAsymmU8",
+            "Power for",
         ),
         ("float32", lambda s: s(ADD, *[s.given(np.arange(4, dtype=np.int32))] * 2), "int32"),
         ("float32", lambda s: s(SIGMOID, s.input(0, 4)), "elements"),

@@ -23,6 +23,7 @@ QUICK = [
     ("softmax", "uint8"),
     ("bilinear", "int8"),
     ("pad", "uint8"),
+    ("join many", "uint8"),
     ("transpose", "float32"),
 ]
 SPECIAL = np.array([np.nan, np.inf, -np.inf, 0, -0.0, 1, -1, 0.5, -2.5, 7, 40, -40], np.float32)
@@ -50,8 +51,8 @@ def test_every_setting_that_the_tuner_can_choose(name, dtype, monkeypatch):
 
     sketch, choose, seen = drawn(name, dtype), Tuner.choose, set()
 
-    def choose_unseen(tuner, launches, constant):
-        (variants,) = choose(tuner, launches, constant)
+    def choose_unseen(tuner, launches, resolve):
+        (variants,) = choose(tuner, launches, resolve)
         settings = {variant.name: set(variant.macros.items()) - seen for variant in variants}
         variants.sort(key=lambda variant: -len(settings[variant.name]))
         seen.update(settings[variants[0].name])
@@ -83,6 +84,23 @@ def test_infinities_and_nan(op):
     sketch(op, *map(sketch.given, [SPECIAL, SPECIAL[:, None]][: op.arity[0]]))
     found, expected = (sketch.load([backend]).run(sketch.inputs)["y0"] for backend in ("GpuAcc", "CpuRef"))
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-30)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", ["int32", "int64", "complex64", "bool"])
+def test_any_type_can_be_moved(dtype):
+    sketch = Sketch("float32")
+    a, b = (sketch.given(sketch.rng.integers(-(2**31), 2**31, (3, n)).astype(dtype)) for n in (4, 2))
+    sketch(ops.Transpose((1, 0)), sketch(ops.Concat(1), a, b))
+    sketch.check()
+
+
+@pytest.mark.slow
+def test_long_sums_keep_their_small_terms():
+    sketch = Sketch("float32")
+    sketch(ops.Reduce("Mean", (0,)), sketch.given(np.full(2**24, 0.1, np.float32)))
+    sketch(ops.Softmax(), sketch.given(np.float32([0] + [-18] * 250_000)))
+    sketch.check()
 
 
 def test_division_is_correctly_rounded():

@@ -134,7 +134,7 @@ def test_wrong_options(sketch, file, timed):
         ann.GpuOptions(tuner_mode="Quick")
     with pytest.raises(FileError, match="does not exist; enable the tuner"):
         sketch.load(tuner_file=file)
-    with pytest.raises(FileError, match="cannot be read"):
+    with pytest.raises(FileError, match="not a regular file"):
         tune(sketch, file.parent)
 
 

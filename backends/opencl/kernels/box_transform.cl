@@ -15,7 +15,8 @@ kernel void box_transform(OUTPUT, global const X_TYPE *restrict boxes,
   const float4 corners = LOAD4(X_TYPE, boxes, i / CLASSES * 4) * BOX_SCALE * INVERSE_SCALE;
 #if QUANTIZED
   const uchar4 stored = vload4(i, deltas);
-  const float4 factors = (float4)(table[stored.s0].s0, table[stored.s1].s1, table[stored.s2].s2, table[stored.s3].s3);
+  const float4 factors =
+      (float4)(table[stored.s0].s0, table[stored.s1].s1, table[stored.s2].s2, table[stored.s3].s3);
 #else
   float4 factors = LOAD4(DELTA_TYPE, deltas, 4 * i) / (float4)(WEIGHTS);
   factors.hi = exp((float2)(least(factors.s2, CLIP), least(factors.s3, CLIP)));

@@ -5,7 +5,7 @@
 
 #define PASTE_TOKENS(a, b) a##b
 #define PASTE(a, b) PASTE_TOKENS(a, b)
-#define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
+#define CEIL_DIV(a, b) (((a) + (b)-1) / (b))
 #define UNROLL _Pragma("unroll")
 #define GROUP_OF(size) __attribute__((reqd_work_group_size(size, 1, 1)))
 
@@ -16,10 +16,12 @@
 #define STORE(type, p, i, v) PASTE(store_, type)(p, i, v)
 #define STORE4(type, p, i, v) PASTE(store4_, type)(p, i, v)
 
-#define DEFINE_ACCESS(T)                                                                                  \
-  static float load_##T(global const T *p, int i) { return p[i]; }                                        \
-  static float4 load4_##T(global const T *p, int i) { return convert_float4(*(global const T##4 *)(p + i)); } \
-  static void store_##T(global T *p, int i, float v) { p[i] = (T)v; }                                     \
+#define DEFINE_ACCESS(T)                                              \
+  static float load_##T(global const T *p, int i) { return p[i]; }    \
+  static float4 load4_##T(global const T *p, int i) {                 \
+    return convert_float4(*(global const T##4 *)(p + i));             \
+  }                                                                   \
+  static void store_##T(global T *p, int i, float v) { p[i] = (T)v; } \
   static void store4_##T(global T *p, int i, float4 v) { *(global T##4 *)(p + i) = convert_##T##4(v); }
 
 DEFINE_ACCESS(uchar)
@@ -64,14 +66,14 @@ static float least(float a, float b) { return a < b || isnan(a) ? a : b; }
 
 // Combines `value` over SPLIT work-items that lie `stride` apart in their group, and gives each the
 // result. SPLIT is a power of two, and `part` is this item's place among them.
-#define COMBINE_PARTS(combine, value, scratch, part, stride)                    \
-  if (SPLIT > 1) {                                                              \
-    const int own = get_local_id(0);                                            \
-    scratch[own] = value;                                                       \
-    barrier(CLK_LOCAL_MEM_FENCE);                                               \
-    for (int reach = SPLIT / 2; reach > 0; reach /= 2) {                        \
+#define COMBINE_PARTS(combine, value, scratch, part, stride)                                   \
+  if (SPLIT > 1) {                                                                             \
+    const int own = get_local_id(0);                                                           \
+    scratch[own] = value;                                                                      \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                              \
+    for (int reach = SPLIT / 2; reach > 0; reach /= 2) {                                       \
       if (part < reach) scratch[own] = combine(scratch[own], scratch[own + reach * (stride)]); \
-      barrier(CLK_LOCAL_MEM_FENCE);                                             \
-    }                                                                           \
-    value = scratch[own - part * (stride)];                                     \
+      barrier(CLK_LOCAL_MEM_FENCE);                                                            \
+    }                                                                                          \
+    value = scratch[own - part * (stride)];                                                    \
   }

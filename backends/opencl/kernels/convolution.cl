@@ -11,16 +11,18 @@ kernel GROUP_OF(ITEMS) void convolution(OUTPUT, FACTORS, CHANNEL_PARAMETERS(filt
   x += group * DEPTH;
 
   int pixels[ROWS];
-  UNROLL for (int r = 0; r < ROWS; r++)
+  UNROLL
+  for (int r = 0; r < ROWS; r++)
     pixels[r] = PIXELS % (ROWS * TILES) ? min(first_pixel + r, PIXELS - 1) : first_pixel + r;
   local sums scratch[SCRATCH_SIZE];
   sums totals[ROWS];
   sum_products(totals, pixels, quad, part, scratch, FACTOR_ARGUMENTS);
 
-  UNROLL for (int n = 0; n < ROWS_PER_PART; n++) {
+  UNROLL
+  for (int n = 0; n < ROWS_PER_PART; n++) {
     const int r = n * SPLIT + part, pixel = first_pixel + r;
     if (r < ROWS && pixel < PIXELS && wanted_quad < QUADS)
-      emit_quad(OUTPUT_ARGUMENTS, (pixel * GROUPS + group) * FILTERS, 4 * (quad - group * GROUP_QUADS), FILTERS,
-                RESULT(filter, BIAS_TYPE, totals[n], quad));
+      emit_quad(OUTPUT_ARGUMENTS, (pixel * GROUPS + group) * FILTERS, 4 * (quad - group * GROUP_QUADS),
+                FILTERS, RESULT(filter, BIAS_TYPE, totals[n], quad));
   }
 }

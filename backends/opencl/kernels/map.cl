@@ -1,7 +1,7 @@
-// Element-wise layers that follow no other kernel: all of their work is in the epilogue.
+// Element-wise layers that follow no other kernel, and joins. All their work, loads too, is in the epilogue.
 #include "epilogue.cl"
 
-kernel void map(OUTPUT, global const X_TYPE *restrict x) {
+kernel void map(OUTPUT) {
   const int i = get_global_id(0);
-  if (i < COUNT) emit(OUTPUT_ARGUMENTS, DESTINATION(i), LOAD(X_TYPE, x, SOURCE(i)));
+  if (i < COUNT) emit(OUTPUT_ARGUMENTS, DESTINATION(i), 0);
 }

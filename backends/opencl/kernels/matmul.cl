@@ -12,7 +12,8 @@ kernel void matmul(OUTPUT, global const X_TYPE *restrict x, global const W_TYPE 
   for (int k = 0; k < DEPTH; k++) total += (SUM_TYPE)(x[k * X_STEP] - X_ZERO) * (w[k * W_STEP] - W_ZERO);
 #else
   float total = 0;
-  for (int k = 0; k < DEPTH; k++) total = mad(LOAD(X_TYPE, x, k * X_STEP), LOAD(W_TYPE, w, k * W_STEP), total);
+  for (int k = 0; k < DEPTH; k++)
+    total = mad(LOAD(X_TYPE, x, k * X_STEP), LOAD(W_TYPE, w, k * W_STEP), total);
 #endif
   emit(OUTPUT_ARGUMENTS, i, convert_float(total));
 }

@@ -37,8 +37,8 @@ static char4 to_factor(char4 stored) { return as_char4(as_uint(stored) ^ SIGN_FL
 static block load_block(WEIGHTS weights, int step, int quad) { return weights[step * QUADS + quad]; }
 
 static sums add_block(char4 x, block w, sums sum) {
-  return (int4)(dot_add(x, w.s0123, sum.s0), dot_add(x, w.s4567, sum.s1),
-                dot_add(x, w.s89ab, sum.s2), dot_add(x, w.scdef, sum.s3));
+  return (int4)(dot_add(x, w.s0123, sum.s0), dot_add(x, w.s4567, sum.s1), dot_add(x, w.s89ab, sum.s2),
+                dot_add(x, w.scdef, sum.s3));
 }
 #define PADDING ((char)X_ZERO)
 
@@ -130,19 +130,24 @@ static inputs load_inputs(global const X_TYPE *x, int pixel, int channel) {
 // The parts share out the results: totals[n] belongs to outputs[n * SPLIT + part].
 static void sum_products(sums totals[ROWS], const int outputs[ROWS], int quad, int part, local sums *scratch,
                          FACTORS) {
-  UNROLL for (int r = 0; r < ROWS; r++) totals[r] = 0;
+  UNROLL
+  for (int r = 0; r < ROWS; r++) totals[r] = 0;
 #if HAS_WEIGHT_ZEROS
   int input_totals[ROWS] = {0};
 #endif
-  UNROLL_TAPS for (int tap = 0; tap < KERNEL_HEIGHT * KERNEL_WIDTH; tap++) {
+  UNROLL_TAPS
+  for (int tap = 0; tap < KERNEL_HEIGHT * KERNEL_WIDTH; tap++) {
     int pixels[ROWS];
-    UNROLL for (int r = 0; r < ROWS; r++)
+    UNROLL
+    for (int r = 0; r < ROWS; r++)
       pixels[r] = source_pixel(outputs[r], tap / KERNEL_WIDTH, tap % KERNEL_WIDTH);
-    UNROLL_DEPTH for (int turn = 0; turn < CEIL_DIV(DEPTH_QUADS, SPLIT); turn++) {
+    UNROLL_DEPTH
+    for (int turn = 0; turn < CEIL_DIV(DEPTH_QUADS, SPLIT); turn++) {
       const int step = turn * SPLIT + part;
       if (DEPTH_QUADS % SPLIT && step >= DEPTH_QUADS) continue;
       const block w = load_block(weights, tap * DEPTH_QUADS + step, quad);
-      UNROLL for (int r = 0; r < ROWS; r++) {
+      UNROLL
+      for (int r = 0; r < ROWS; r++) {
         const inputs values = load_inputs(x, pixels[r], 4 * step);
         totals[r] = add_block(values, w, totals[r]);
 #if HAS_WEIGHT_ZEROS
@@ -152,18 +157,22 @@ static void sum_products(sums totals[ROWS], const int outputs[ROWS], int quad, i
     }
   }
 #if HAS_WEIGHT_ZEROS
-  UNROLL for (int r = 0; r < ROWS; r++) totals[r] -= input_totals[r] * weight_zeros[quad];
+  UNROLL
+  for (int r = 0; r < ROWS; r++) totals[r] -= input_totals[r] * weight_zeros[quad];
 #endif
 
 #if SPLIT > 1
   scratch += get_local_id(0);
-  UNROLL for (int r = 0; r < ROWS; r++) scratch[r * ITEMS] = totals[r];
+  UNROLL
+  for (int r = 0; r < ROWS; r++) scratch[r * ITEMS] = totals[r];
   barrier(CLK_LOCAL_MEM_FENCE);
-  UNROLL for (int n = 0; n < ROWS_PER_PART; n++) {
+  UNROLL
+  for (int n = 0; n < ROWS_PER_PART; n++) {
     const int r = n * SPLIT + part;
+    if (r >= ROWS) break;
     totals[n] = 0;
-    if (r < ROWS)
-      UNROLL for (int other = 0; other < SPLIT; other++) totals[n] += scratch[r * ITEMS + (other - part) * COLUMNS];
+    UNROLL
+    for (int other = 0; other < SPLIT; other++) totals[n] += scratch[r * ITEMS + (other - part) * COLUMNS];
   }
 #endif
 }

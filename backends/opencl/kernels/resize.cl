@@ -8,7 +8,8 @@ kernel void resize(OUTPUT, global const X_TYPE *restrict x, global const int2 *r
                    global const float *restrict weights) {
   const int i = get_global_id(0);
   if (i >= COUNT) return;
-  const int pixel = i / CHANNELS, down = pixel / OUT_WIDTH % OUT_HEIGHT, across = OUT_HEIGHT + pixel % OUT_WIDTH;
+  const int pixel = i / CHANNELS, down = pixel / OUT_WIDTH % OUT_HEIGHT;
+  const int across = OUT_HEIGHT + pixel % OUT_WIDTH;
   const int2 rows = neighbours[down] * (WIDTH * CHANNELS), columns = neighbours[across] * CHANNELS;
   x += pixel / (OUT_HEIGHT * OUT_WIDTH) * (HEIGHT * WIDTH * CHANNELS) + i % CHANNELS;
 #if IS_BILINEAR
