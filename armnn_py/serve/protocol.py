@@ -61,7 +61,7 @@ class _Request(msgspec.Struct):
     outputs: list[_Output] | None = None
 
 
-_DECODER = msgspec.json.Decoder(_Request)
+_DECODER = msgspec.json.Decoder(_Request, strict=False)
 
 
 class Inference(NamedTuple):
@@ -99,10 +99,12 @@ def read_inference(body: bytes, json_length: int | None, model: ann.Model, max_s
         json_length = len(body)
     elif json_length > len(body):
         raise InputError(f"{JSON_LENGTH} is {json_length:,}; expected at most the body's {len(body):,} bytes")
+    text = body[:json_length].removeprefix(codecs.BOM_UTF8)
     try:
-        request = _DECODER.decode(body[:json_length].removeprefix(codecs.BOM_UTF8))
+        request = _DECODER.decode(text)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"the body is not an inference request: {error}") from None
+        advice = " (NaN and Infinity go in quotes)" if b"NaN" in text or b"Infinity" in text else ""
+        raise InputError(f"the body is not an inference request: {error}{advice}") from None
     inputs = _read_inputs(request.inputs, memoryview(body)[json_length:], model, max_samples)
     return Inference(request.id, inputs, _wanted_outputs(request, model))
 

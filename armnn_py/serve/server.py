@@ -10,16 +10,14 @@ import socket
 from collections.abc import Mapping
 
 import uvicorn
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from armnn_py.errors import InputError
 from armnn_py.serve.app import create_app
-from armnn_py.serve.errors import error_body
+from armnn_py.serve.connection import Connection
 from armnn_py.serve.service import Service, logger
 from armnn_py.serve.settings import Settings, SourceLike
 
 IDLE_SECONDS = 60
-MAX_HEAD_BYTES = 64 << 10
 
 
 def run(
@@ -36,7 +34,7 @@ def run(
     app = create_app(models, settings)
     config = uvicorn.Config(
         app,
-        http=_Connection,
+        http=Connection,
         ws="none",
         lifespan="off",
         log_config=None,
@@ -72,44 +70,3 @@ async def _serve(server: uvicorn.Server, listener: socket.socket, services: Mapp
         logger.info("model %r is ready%s", service.name, batches)
     logger.info("listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
     await server.serve([listener])
-
-
-class _Connection(HttpToolsProtocol):
-    """Adds what uvicorn lacks: limits on the size and the time of a request's head, and errors as JSON."""
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._head_bytes = 0
-        self._head_deadline = self.loop.call_later(self.timeout_keep_alive, transport.abort)
-
-    def data_received(self, data: bytes) -> None:
-        self._head_bytes += len(data)
-        super().data_received(data)
-        if self._head_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
-            self.send_400_response(f"the request's head is past the limit of {MAX_HEAD_BYTES:,} bytes")
-
-    def on_headers_complete(self) -> None:
-        self._head_bytes = 0
-        self._head_deadline.cancel()
-        super().on_headers_complete()
-
-    def on_body(self, body: bytes) -> None:
-        self._head_bytes = 0
-        super().on_body(body)
-
-    def on_response_complete(self) -> None:
-        if not self.pipeline:
-            self._head_deadline = self.loop.call_later(self.timeout_keep_alive, self.transport.abort)
-        super().on_response_complete()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._head_deadline.cancel()
-        super().connection_lost(exc)
-
-    def send_400_response(self, msg: str) -> None:
-        body = error_body(msg)
-        self.transport.write(
-            b"HTTP/1.1 400 Bad Request\r\ncontent-type: application/json\r\nconnection: close\r\n"
-            b"content-length: %d\r\n\r\n%b" % (len(body), body)
-        )
-        self.transport.close()

@@ -4,6 +4,7 @@ import asyncio
 import threading
 
 import httpx
+from prometheus_client.parser import text_string_to_metric_families
 
 from armnn_py.serve import Settings, create_app
 from armnn_py.serve.settings import load_with_defaults
@@ -55,8 +56,6 @@ class App:
         return self.post("/v2/repository/models/m/load")
 
     def metric(self, name, **labels):
-        from prometheus_client.parser import text_string_to_metric_families
-
         families = text_string_to_metric_families(self.get("/metrics").text)
         samples = (sample for family in families for sample in family.samples)
         return next(x.value for x in samples if (x.name, x.labels) == (name, {"model": "m", **labels}))

@@ -63,6 +63,7 @@ def test_values_that_json_lacks_go_both_ways_as_strings():
     app, data = App(reverser()), ["NaN", "Infinity", "-Infinity", 0.5, -0.0, 2]
     found = values(app.post(INFER, json=body(datatype="FP32", data=data)))
     assert found == ["-Infinity", "Infinity", "NaN", 2, 0, 0.5]
+    assert "in quotes" in refusal(app.post(INFER, content=json.dumps(body(data=[np.nan] * 6))))
     assert "outside the range" in refusal(app.post(INFER, json=body(datatype="FP32", data=[1e39] * 6)))
 
 

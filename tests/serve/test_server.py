@@ -14,7 +14,7 @@ from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 import armnn_py as ann
 from armnn_py import demo
 from armnn_py.cli import main
-from armnn_py.serve.server import MAX_HEAD_BYTES, _Connection
+from armnn_py.serve.connection import MAX_HEAD_BYTES, Connection
 from benchmarks.loopback import HOST, connection, inference, joined_bytes, post, serving
 from benchmarks.soak import soak
 from tests.models.samples import random_input
@@ -126,13 +126,20 @@ def test_labels_go_to_the_model_that_they_name(server):
 
 
 def test_broken_http_gets_a_json_error(server):
-    assert "Invalid HTTP" in ask_once(server.port, b"hello\r\n\r\n").json["error"]
+    assert "not plain HTTP" in ask_once(server.port, b"hello\r\n\r\n").json["error"]
     endless = b"GET /v2 HTTP/1.1\r\nlong: ".ljust(MAX_HEAD_BYTES + 1, b"x")
     assert "head is past the limit" in ask_once(server.port, endless).json["error"]
 
 
+def test_an_offer_of_http2_is_declined_and_its_request_answered(server):
+    arrays = {"x": models.floats(2, 3)}
+    offer = b"\r\nConnection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAMAAABk\r\n"
+    answer = ask_once(server.port, inference("FLOAT32", arrays).replace(b"\r\n", offer, 1))
+    assert answer.binary == arrays["x"][:, ::-1].tobytes()
+
+
 def test_a_head_that_never_ends_loses_its_connection():
-    config = uvicorn.Config(App(reverser()).asgi, http=_Connection, timeout_keep_alive=0.05, log_config=None)
+    config = uvicorn.Config(App(reverser()).asgi, http=Connection, timeout_keep_alive=0.05, log_config=None)
     server = uvicorn.Server(config)
 
     async def scenario(listener):
