@@ -10,6 +10,8 @@ from armnn_py.errors import InputError
 
 _PACKAGES = {"CpuAcc": "cpu", "CpuRef": "reference", "GpuAcc": "opencl"}
 BACKEND_NAMES = tuple(_PACKAGES)
+TARGETS = {"NEON": ("CpuAcc", "CpuRef"), "CL": ("GpuAcc", "CpuAcc", "CpuRef"), "REF": ("CpuRef",)}
+"""The Compute Library's targets, as lists of preferred backends."""
 
 
 @functools.cache

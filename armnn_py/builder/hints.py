@@ -5,13 +5,15 @@ from __future__ import annotations
 from enum import Enum
 from typing import TypeAlias
 
+from armnn_py.backends import TARGETS
+
 
 class Target(Enum):
     """Where layers run. Each value lists backends in order of preference."""
 
-    NEON = ("CpuAcc", "CpuRef")
-    CL = ("GpuAcc", "CpuAcc", "CpuRef")
-    REF = ("CpuRef",)
+    NEON = TARGETS["NEON"]
+    CL = TARGETS["CL"]
+    REF = TARGETS["REF"]
 
 
 class ConvolutionMethod(Enum):

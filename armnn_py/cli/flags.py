@@ -15,15 +15,13 @@ import click
 
 import armnn_py as ann
 from armnn_py import vision
-from armnn_py.backends import BACKEND_NAMES, get_backend
+from armnn_py.backends import BACKEND_NAMES, TARGETS, get_backend
 from armnn_py.backends.opencl.options import GpuOptions
 
 Command: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Command], Command]
 
 PATH = click.Path(path_type=Path, readable=False)
-TARGETS = {"NEON": ("CpuAcc", "CpuRef"), "CL": ("GpuAcc", "CpuAcc", "CpuRef"), "REF": ("CpuRef",)}
-"""The Compute Library's targets, as lists of preferred backends."""
 
 
 def bundle(name: str, make: Callable[..., Any], *options: Decorator, keep: Sequence[str] = ()) -> Decorator:
