@@ -65,8 +65,10 @@ async def _serve(server: uvicorn.Server, listener: socket.socket, services: Mapp
     for stop in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(stop, setattr, server, "should_exit", True)
     host, port = listener.getsockname()[:2]
-    for service in services.values():
-        batches = f", in batches of up to {limit}" if (limit := service.loaded.batch_limit) > 1 else ""
-        logger.info("model %r is ready%s", service.name, batches)
+    for name, service in services.items():
+        limit = service.loaded.batch_limit
+        logger.info(
+            "model %r is ready, %s", name, f"in batches of up to {limit}" if limit > 1 else "unbatched"
+        )
     logger.info("listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
     await server.serve([listener])
