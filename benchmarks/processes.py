@@ -1,5 +1,6 @@
 """What a new process needs to give a model's first result."""
 
+import os
 import subprocess
 import sys
 
@@ -22,7 +23,10 @@ print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
 
 
 def python(*arguments):
-    return subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, check=True).stdout
+    """With cached bytecode, as an installed package has."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, env=environment, capture_output=True, check=True).stdout
 
 
 def first_result(engine, path, threads, epilogue=""):
