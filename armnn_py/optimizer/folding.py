@@ -7,7 +7,7 @@ import numpy as np
 from armnn_py.backends.reference import evaluate
 from armnn_py.errors import located
 from armnn_py.graph import Layer, Network, Tensor
-from armnn_py.ops import Deferred, ShapeOf
+from armnn_py.ops import Deferred, Range, Rank, ShapeOf
 from armnn_py.ops.boxes import PriorBox
 
 MAX_FOLDED_GROWTH = 1 << 20
@@ -17,7 +17,7 @@ MAX_ADDED_ELEMENTS = 1 << 26
 """What one sweep may add to the constants in all. Past it, only results as small as shapes fold."""
 
 _SMALL = 64
-_SHAPE_READERS = (ShapeOf, PriorBox)
+_SHAPE_READERS = (ShapeOf, Rank, PriorBox)
 
 
 def remove_dead_layers(network: Network) -> None:
@@ -30,7 +30,7 @@ def fold_constants(network: Network, *, fixed_shapes: bool) -> None:
     """One sweep in running order, so that each folded shape is known to the layers after it."""
     added = 0
     for layer in network.layers:
-        if not layer.input_slots or layer not in network:
+        if not (layer.input_slots or isinstance(layer.op, Range)) or layer not in network:
             continue
         if not layer.is_static:
             layer = _resolve(network, layer)

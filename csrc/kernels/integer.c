@@ -41,10 +41,33 @@ KERNEL(integer_binary) {
 #define CASE(name) \
   case ANN_##name: combine(ANN_##name, task); break;
   switch (((const ann_elementwise *)task->parameters)->operation) {
-    CASE(ADD)
-    CASE(SUB) CASE(MUL) CASE(DIV) CASE(MAXIMUM) CASE(MINIMUM) CASE(SQDIFF) CASE(FLOORDIV)
-        CASE(FLOORMOD) default : break;
+    // clang-format off
+    CASE(ADD) CASE(SUB) CASE(MUL) CASE(DIV) CASE(MAXIMUM) CASE(MINIMUM) CASE(SQDIFF) CASE(FLOORDIV) CASE(FLOORMOD)
+    default: break;
+    // clang-format on
   }
+}
+
+INLINE void combine_bytes(ann_operation operation, ann_task *task) {
+  EACH_RUN(r, 2, 1) {
+    const vq8 first[] = {LOAD(q8, r.in[0]) + (vq8){0}, LOAD(q8, r.in[1]) + (vq8){0}};
+    for (int64_t i = r.begin; i < r.end; i += VEC_BYTES) {
+      const vq8 a = p.arguments[0].repeats ? first[0] : LOAD(vq8, r.in[0] + i);
+      const vq8 b = p.arguments[1].repeats ? first[1] : LOAD(vq8, r.in[1] + i);
+      const vq8 result = operation == ANN_MAXIMUM   ? byte_max(a, b)
+                         : operation == ANN_MINIMUM ? byte_min(a, b)
+                                                    : a + b;
+      store_up_to(r.out + i, result, r.end - i);
+    }
+  }
+}
+
+// The maximum, minimum or sum of stored bytes.
+KERNEL(byte_binary) {
+  const ann_operation operation = ((const ann_elementwise *)task->parameters)->operation;
+  operation == ANN_MAXIMUM   ? combine_bytes(ANN_MAXIMUM, task)
+  : operation == ANN_MINIMUM ? combine_bytes(ANN_MINIMUM, task)
+                             : combine_bytes(ANN_ADD, task);
 }
 
 // Floats are truncated, and those out of range give INT32_MIN.

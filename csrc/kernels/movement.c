@@ -1,4 +1,5 @@
 // Kernels that move bytes: strided copies, padding and gathering.
+#include "indexing.h"
 #include "transpose.h"
 
 typedef struct {
@@ -6,17 +7,40 @@ typedef struct {
   int64_t in_line, in_element, out_line, out_element;  // Strides.
 } plane;
 
+INLINE void fill(char *out, int64_t bytes, vq8 filling) {
+  int64_t i = 0;
+  for (; i + VEC_BYTES <= bytes; i += VEC_BYTES) STORE(out + i, filling);
+  store_up_to(out + i, filling, bytes - i);
+}
+
+INLINE vq8 repeated(int size, const char *element) {
+  typedef VECTOR(int64_t, VEC_BYTES) vi64;
+  return size == 1   ? LOAD(q8, element) + (vq8){0}
+         : size == 2 ? (vq8)(LOAD(int16_t, element) + (vi16){0})
+         : size == 4 ? (vq8)splat_int(LOAD(int32_t, element))
+                     : (vq8)(LOAD(int64_t, element) + (vi64){0});
+}
+
+INLINE line reversed(int size, line v) {
+#define MIRROR4(i, s) (i) ^ (16 - s), (i + 1) ^ (16 - s), (i + 2) ^ (16 - s), (i + 3) ^ (16 - s)
+#define MIRROR(s) SHUFFLE(line, v, v, MIRROR4(0, s), MIRROR4(4, s), MIRROR4(8, s), MIRROR4(12, s))
+  return size == 1 ? MIRROR(1) : size == 2 ? MIRROR(2) : size == 4 ? MIRROR(4) : MIRROR(8);
+}
+
 INLINE void copy_plane(int size, char *restrict out, const char *restrict in, plane p) {
-  if (size && p.in_line == size && p.out_element == size) {
+  const bool is_dense = p.out_element == size;
+  const int64_t bytes = p.length * size;
+  if (is_dense && p.in_line == size) {
     transpose(size, out, p.out_line, in, p.in_element, p.lines, p.length);
     return;
   }
-  for (int64_t line = 0; line < p.lines; line++, out += p.out_line, in += p.in_line) {
-    if (size && p.in_element == 0 && p.out_element == size) {
-      char pattern[VEC_BYTES];
-      for (int i = 0; i < VEC_BYTES; i += size) memcpy(pattern + i, in, size);
-      for (int64_t i = 0; i < p.length * size; i += VEC_BYTES)
-        store_up_to(out + i, LOAD(vq8, pattern), p.length * size - i);
+  for (int64_t n = 0; n < p.lines; n++, out += p.out_line, in += p.in_line) {
+    if (is_dense && p.in_element == 0) {
+      fill(out, bytes, repeated(size, in));
+    } else if (is_dense && p.in_element == -size && bytes >= 16) {
+      for (int64_t i = 0; i + 16 < bytes; i += 16)
+        STORE(out + i, reversed(size, LOAD(line, in + size - 16 - i)));
+      STORE(out + bytes - 16, reversed(size, LOAD(line, in + size - bytes)));
     } else {
       for (int64_t i = 0; i < p.length; i++) memcpy(out + i * p.out_element, in + i * p.in_element, size);
     }
@@ -47,15 +71,11 @@ KERNEL(copy) {
       case 4: copy_plane(4, out, in, p); break;
       case 8: copy_plane(8, out, in, p); break;
       default:
-        for (int64_t line = 0; line < p.lines; line++, out += p.out_line, in += p.in_line)
+        for (int64_t n = 0; n < p.lines; n++, out += p.out_line, in += p.in_line)
           for (int64_t i = 0; i < p.length; i++)
             copy_bytes(out + i * p.out_element, in + i * p.in_element, size);
     }
   }
-}
-
-INLINE void fill(char *out, int64_t bytes, vq8 filling) {
-  for (int64_t i = 0; i < bytes; i += VEC_BYTES) store_up_to(out + i, filling, bytes - i);
 }
 
 KERNEL(pad) {
@@ -79,17 +99,8 @@ INLINE void gather_slices(int64_t bytes, int64_t depth, ann_task *task) {
     char *out = row_at(task, 0, row);
     const char *in = row_at(task, 1, row);
     const void *indices = row_at(task, 2, row);
-    for (int64_t i = first; i < end; i++) {
-      int64_t slice = 0;
-      for (int64_t axis = 0, at = i * depth; axis < depth; axis++, at++) {
-        const int64_t index =
-            p.index_type == ANN_I64 ? ((const int64_t *)indices)[at] : ((const int32_t *)indices)[at];
-        if ((uint64_t)index >= (uint64_t)p.sizes[axis]) {
-          refuse(task, index);
-          return;
-        }
-        slice = slice * p.sizes[axis] + index;
-      }
+    for (int64_t i = first, slice; i < end; i++) {
+      if (!find_slice(task, &p, depth, indices, i, &slice)) return;
       copy_bytes(out + i * bytes, in + slice * bytes, bytes);
     }
   }

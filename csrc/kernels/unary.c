@@ -42,10 +42,12 @@ KERNEL(unary) {
 #define CASE(name) \
   case ANN_##name: map_floats(ANN_##name, task); break;
   switch (((const ann_elementwise *)task->parameters)->operation) {
-    CASE(ABS)
-    CASE(NEG) CASE(SQUARE) CASE(SQRT) CASE(RSQRT) CASE(EXP) CASE(LOG) CASE(SIN) CASE(COS) CASE(FLOOR)
-        CASE(CEIL) CASE(ROUND) CASE(SIGN) CASE(SIGMOID) CASE(TANH) CASE(HARDSWISH) CASE(ELU) CASE(GELU)
-            CASE(GELUTANH) default : break;
+    // clang-format off
+    CASE(ABS) CASE(NEG) CASE(SQUARE) CASE(SQRT) CASE(RSQRT) CASE(EXP) CASE(LOG) CASE(SIN) CASE(COS)
+    CASE(FLOOR) CASE(CEIL) CASE(ROUND) CASE(SIGN)
+    CASE(SIGMOID) CASE(TANH) CASE(HARDSWISH) CASE(ELU) CASE(GELU) CASE(GELUTANH)
+    default: break;
+    // clang-format on
   }
 }
 

@@ -6,9 +6,12 @@ from armnn_py.backends.cpu.workloads import (
     elementwise,
     fused,
     image,
+    indexing,
     movement,
     recurrent,
     reduction,
+    suppression,
+    volumes,
     weighted,
 )
 
@@ -18,8 +21,11 @@ __all__ = [
     "elementwise",
     "fused",
     "image",
+    "indexing",
     "movement",
     "recurrent",
     "reduction",
+    "suppression",
+    "volumes",
     "weighted",
 ]

@@ -73,6 +73,12 @@ def copy_view(a: Assembler, source: Value, view: Array, into: Value | None = Non
     return target
 
 
+def fill(a: Assembler, target: Value, element: Value, view: Array | None = None) -> None:
+    """Repeats one element over the target, or over a view of it."""
+    view = layout(target) if view is None else view
+    copy(a, target, view, element, np.broadcast_to(layout(element).reshape(()), view.shape))
+
+
 def transposed(a: Assembler, x: Value, axes: Sequence[int]) -> Value:
     view = layout(x).transpose(axes)
     return x.reshaped(view.shape) if view.flags.c_contiguous else copy_view(a, x, view)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from armnn_py import ops
@@ -18,8 +20,12 @@ from armnn_py.backends.cpu.steps import (
 )
 from armnn_py.backends.cpu.workloads.broadcasting import map_elements
 from armnn_py.backends.interface import Declined, decline_unless
+from armnn_py.backends.reference.evaluation import stored_bounds
 from armnn_py.backends.tables import lookup_table
-from armnn_py.graph import Array, Op, Tensor, TensorInfo
+from armnn_py.graph import Array, Op, Quantization, Tensor, TensorInfo
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
 
 _QUANTIZED_BINARY = {"Add", "Sub", "Mul", "Div", "Maximum", "Minimum", "SqDiff", "Prelu"}
 _BINARY = {
@@ -37,8 +43,18 @@ def operation_code(name: str) -> int:
     return code
 
 
-def scalar(value: float, dtype: str = "float32") -> Value:
+def scalar(value: float, dtype: DTypeLike = "float32") -> Value:
     return computed((), dtype, lambda: np.array(value, dtype))
+
+
+def plain(x: Value) -> Value:
+    """The stored values, without their quantization."""
+    return x._replace(info=TensorInfo(x.shape, x.info.dtype))
+
+
+def as_bytes(a: Assembler, x: Value) -> Value:
+    """Booleans as the quantized values 0 and 1."""
+    return x._replace(info=TensorInfo(x.shape, a.isa.byte_type, Quantization(1)))
 
 
 def _try_table(a: Assembler, op: Op, output: Value, *inputs: Value) -> bool:
@@ -75,6 +91,11 @@ def activation(a: Assembler, op: ops.Activation, output: Value, x: Value) -> Non
         map_elements(a, "clamp_bytes", {"result": stored}, output, [x], cycles=0.05)
     elif _try_table(a, op, output, x):
         return
+    elif op.bounds and x.info == output.info == TensorInfo(x.shape, np.int32):
+        low, high = (scalar(bound, "int32") for bound in stored_bounds(x.info, op.bounds))
+        if op.bounds[1] < np.inf:
+            x = a.apply(ops.ElementwiseBinary("Minimum"), x, high)
+        _binary(a, "Maximum", output, x, low)
     elif op.bounds:
         require_real(output, x)
         _convert(a, output, x, op.bounds)
@@ -98,6 +119,10 @@ def _unary(a: Assembler, name: str, output: Value, x: Value) -> None:
 
 @workloads(ops.ElementwiseBinary)
 def binary(a: Assembler, op: ops.ElementwiseBinary, output: Value, x: Value, y: Value) -> None:
+    is_stored_alike = all(value.info.same_encoding(output.info) for value in (x, y))
+    if op.operation in ("Maximum", "Minimum") and x.itemsize == 1 and is_stored_alike and not op.activation:
+        _byte_binary(a, op.operation, output, x, y)
+        return
     if _try_table(a, op, output, x, y):
         return
     is_plain_power = op.operation == "Power" and not op.activation and y.is_constant and y.info.size == 1
@@ -116,6 +141,11 @@ def prelu(a: Assembler, op: ops.Prelu, output: Value, x: Value, alpha: Value) ->
 def _binary(
     a: Assembler, name: str, output: Value, x: Value, y: Value, bounds: tuple[float, float] = UNBOUNDED
 ) -> None:
+    if x.info.dtype.kind in "iu" and x.itemsize < 4 and not any(v.info.is_quantized for v in (output, x, y)):
+        wide = temporary(TensorInfo(output.shape, np.int32))
+        _binary(a, name, wide, a.apply(ops.Cast("int32"), x), a.apply(ops.Cast("int32"), y), bounds)
+        a.apply(ops.Cast(output.info.dtype.name), wide, into=output)
+        return
     code = type_code(x.info)
     decline_unless(name in _BINARY.get(code, ()), f"it has no {name} for {x.info.data_type}")
     parameters = {"operation": operation_code(name), "result": a.result(output.info, bounds)}
@@ -131,14 +161,19 @@ def _binary(
         map_elements(a, "binary", parameters, output, [x, y], cycles=cycles)
 
 
+def _byte_binary(a: Assembler, name: str, output: Value, x: Value, y: Value) -> None:
+    map_elements(a, "byte_binary", {"operation": operation_code(name)}, output, [x, y], cycles=0.06)
+
+
 @workloads(ops.LogicalBinary)
 def logical(a: Assembler, op: ops.LogicalBinary, output: Value, x: Value, y: Value) -> None:
-    choices = (y, scalar(False, "bool")) if op.operation == "And" else (scalar(True, "bool"), y)
-    a.apply(ops.Select(), x, *choices, into=output)
+    _byte_binary(a, "Minimum" if op.operation == "And" else "Maximum", output, x, y)
 
 
 @workloads(ops.Comparison)
 def comparison(a: Assembler, op: ops.Comparison, output: Value, x: Value, y: Value) -> None:
+    if x.info.dtype == bool:
+        x, y = as_bytes(a, x), as_bytes(a, y)
     if x.info.dtype != np.int32 or x.info.is_quantized or y.info.is_quantized:
         require_real(x, y)
     map_elements(a, "compare", {"operation": operation_code(op.operation)}, output, [x, y], cycles=0.4)
@@ -174,12 +209,19 @@ def encoded_as(a: Assembler, x: Value, info: TensorInfo) -> Value:
 @workloads(ops.Cast)
 def cast(a: Assembler, op: ops.Cast, output: Value, x: Value) -> None:
     """Stored values are converted, whatever their quantization."""
-    source, target = (value._replace(info=TensorInfo(value.shape, value.info.dtype)) for value in (x, output))
-    if x.info.dtype == bool:
-        source = source._replace(info=TensorInfo(x.shape, a.isa.byte_type))
+    source, target = as_bytes(a, x) if x.info.dtype == bool else plain(x), plain(output)
     kinds = type_code(source.info), type_code(target.info)
     if x.info.dtype == output.info.dtype:
         a.alias(output, x)
+    elif kinds == (lib.ANN_Q8, lib.ANN_Q8):
+        flips = a.zero_point(target.info) != a.zero_point(source.info)
+        _byte_binary(
+            a,
+            "Add",
+            target,
+            source,
+            scalar(flips * (-128 if a.isa.byte_type.kind == "i" else 128), a.isa.byte_type),
+        )
     elif kinds == (lib.ANN_F32, lib.ANN_F16) or (kinds[1] == lib.ANN_F32 and kinds[0] != lib.ANN_I64):
         _convert(a, target, source)
     elif kinds[1] == lib.ANN_BOOL and kinds[0] in (lib.ANN_F32, lib.ANN_I32):

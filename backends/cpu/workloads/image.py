@@ -22,7 +22,7 @@ from armnn_py.backends.cpu.steps import (
     workloads,
 )
 from armnn_py.backends.cpu.workloads.elementwise import encoded_as, operation_code
-from armnn_py.backends.cpu.workloads.movement import take
+from armnn_py.backends.cpu.workloads.indexing import take
 from armnn_py.backends.interface import decline_unless
 from armnn_py.backends.reference.reduction import rescale
 from armnn_py.graph import Array

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
+from typing import Literal
 
 import numpy as np
 
 from armnn_py import ops
-from armnn_py.backends.cpu.native import lib
 from armnn_py.backends.cpu.steps import (
     Assembler,
     Rows,
@@ -16,11 +16,11 @@ from armnn_py.backends.cpu.steps import (
     computed,
     one_to_one,
     temporary,
-    type_code,
     workloads,
 )
-from armnn_py.backends.cpu.workloads.copying import copy, copy_view, layout, offset_of
-from armnn_py.backends.cpu.workloads.elementwise import encoded_as
+from armnn_py.backends.cpu.workloads.copying import copy, copy_view, fill, layout, offset_of
+from armnn_py.backends.cpu.workloads.elementwise import encoded_as, scalar
+from armnn_py.backends.cpu.workloads.indexing import take
 from armnn_py.backends.interface import decline_unless
 from armnn_py.graph import Array
 
@@ -73,26 +73,32 @@ def _write_in_place(output: Value, target: Array, part: Value) -> bool:
 
 @workloads(ops.Pad)
 def pad(a: Assembler, op: ops.Pad, output: Value, x: Value) -> None:
-    """One axis at a time, the last first."""
     padded_axes = [axis for axis, pair in enumerate(op.padding) if any(pair)]
+    filling = computed((64,), output.info.dtype, lambda: np.full(64, output.info.quantize(op.value)))
     if not padded_axes:
         a.alias(output, x)
-    filling = computed((64,), output.info.dtype, lambda: np.full(64, output.info.quantize(op.value)))
-    for axis in reversed(padded_axes):
-        before, after = op.padding[axis]
+    elif op.mode != "Constant":
+        _mirror(a, op, output, x, padded_axes)
+    elif len(padded_axes) == 1:
+        _pad_axis(a, output, x, padded_axes[0], op.padding[padded_axes[0]][0], filling)
+    else:
+        inside = layout(output)
+        for axis in padded_axes:
+            before = op.padding[axis][0]
+            first, inside, last = np.split(inside, [before, before + x.shape[axis]], axis)
+            for margin in (first, last):
+                fill(a, output, filling.reshaped(()), margin)
+        copy(a, output, inside, x, layout(x))
+
+
+def _mirror(a: Assembler, op: ops.Pad, output: Value, x: Value, axes: list[int]) -> None:
+    """One axis at a time, the last first."""
+    for axis in reversed(axes):
         shape = (*x.shape[:axis], *output.shape[axis:])
-        result = output if axis == padded_axes[0] else temporary(x.info.with_shape(shape))
-        if op.mode == "Constant":
-            _pad_axis(a, result, x, axis, before, filling)
-        else:
-            places = np.arange(x.shape[axis], dtype=np.int32)
-            take(
-                a,
-                result,
-                x,
-                axis,
-                np.pad(places, (before, after), "reflect" if op.mode == "Reflect" else "symmetric"),
-            )
+        result = output if axis == axes[0] else temporary(x.info.with_shape(shape))
+        places = np.arange(x.shape[axis], dtype=np.int32)
+        mode: Literal["reflect", "symmetric"] = "reflect" if op.mode == "Reflect" else "symmetric"
+        take(a, result, x, axis, np.pad(places, op.padding[axis], mode))
         x = result
 
 
@@ -119,48 +125,7 @@ def _pad_axis(a: Assembler, output: Value, x: Value, axis: int, before: int, fil
     )
 
 
-def take(a: Assembler, output: Value, x: Value, axis: int, indices: Array) -> None:
-    """Picks along one axis by fixed indices."""
-    _gather(a, output, x, computed(indices.shape, indices.dtype, lambda: indices), axis, 1, 0)
-
-
-@workloads(ops.Gather)
-def gather(a: Assembler, op: ops.Gather, output: Value, x: Value, indices: Value) -> None:
-    axis, batch_dims = op.axes(x.info, indices.info)
-    _gather(a, output, x, indices, axis, 1, batch_dims)
-
-
-@workloads(ops.GatherNd)
-def gather_nd(a: Assembler, op: ops.GatherNd, output: Value, x: Value, indices: Value) -> None:
-    _gather(a, output, x, indices, 0, indices.shape[-1], 0)
-
-
-def _gather(
-    a: Assembler, output: Value, x: Value, indices: Value, axis: int, depth: int, batch_dims: int
-) -> None:
-    """Each `depth` indices pick a slice from that many axes, starting at `axis`."""
-    decline_unless(indices.itemsize >= 4, f"its indices are {indices.info.data_type}")
-    decline_unless(depth <= lib.ANN_COPY_RANK, f"it indexes at most {lib.ANN_COPY_RANK} axes")
-    rows, batches = math.prod(x.shape[:axis]), math.prod(x.shape[:batch_dims])
-    sizes, count = x.shape[axis : axis + depth], indices.info.size // depth // batches
-    slice_bytes = math.prod(x.shape[axis + depth :]) * x.itemsize
-    index_rows = (
-        indices.rows(batches)._replace(repeat=rows // batches) if batches > 1 else Rows(indices.buffer)
-    )
-    a.add(
-        Step(
-            "gather",
-            "ann_gathering",
-            {
-                "slice_bytes": slice_bytes,
-                "depth": depth,
-                "sizes": sizes,
-                "index_type": type_code(indices.info),
-            },
-            [output.rows(rows), x.rows(rows), index_rows],
-            rows,
-            count,
-            cycles=rows * count * (3 + slice_bytes / 16),
-            refusal=f"index {{}} is outside an axis of size {' or '.join(map(str, sizes))}",
-        )
-    )
+@workloads(ops.ZerosLike)
+def zeros_like(a: Assembler, op: ops.ZerosLike, output: Value, x: Value) -> None:
+    decline_unless(not output.info.is_per_channel, "it is quantized per channel")
+    fill(a, output, scalar(output.info.zero_point, output.info.dtype))

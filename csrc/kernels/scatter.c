@@ -1,0 +1,46 @@
+// Merging slices into a tensor, in order, so that those with the same place give the reference's result.
+#include "../parameters/indexing.h"
+#include "functions.h"
+#include "indexing.h"
+
+INLINE vq8 merged(ann_operation operation, ann_encoding encoding, vq8 old, vq8 update) {
+  typedef VECTOR(int64_t, VEC_BYTES) vi64;
+  if (operation == ANN_IDENTITY) return update;
+  if (encoding.type == ANN_F32) {
+    const vf32 a = (vf32)old, b = (vf32)update;
+    return (vq8)(operation == ANN_ADD       ? a + b
+                 : operation == ANN_MUL     ? a * b
+                 : operation == ANN_MAXIMUM ? maximum(a, b)
+                                            : minimum(a, b));
+  }
+  if (encoding.type == ANN_I32) {
+    const vi32 a = (vi32)old, b = (vi32)update;
+    return (vq8)(operation == ANN_ADD       ? a + b
+                 : operation == ANN_MUL     ? a * b
+                 : operation == ANN_MAXIMUM ? int_max(a, b)
+                                            : int_min(a, b));
+  }
+  // The other types are only added.
+  if (encoding.type == ANN_I64) return (vq8)((vi64)old + (vi64)update);
+  return encoding.type == ANN_BOOL ? old | update : old + update - (q8)encoding.zero;
+}
+
+INLINE void scatter_by(ann_operation operation, ann_task *task) {
+  const ann_scattering p = *(const ann_scattering *)task->parameters;
+  const int64_t bytes = p.places.slice_bytes;
+  const char *updates = row_at(task, 1, 0), *indices = row_at(task, 2, 0);
+  char *const output = row_at(task, 0, 0);
+  for (int64_t i = 0, slice; i < p.count; i++, updates += p.update_stride) {
+    if (p.skips_negative && index_at(&p.places, indices, i) < 0) continue;
+    if (!find_slice(task, &p.places, p.places.depth, indices, i, &slice)) return;
+    char *out = output + slice * bytes;
+    for (int64_t at = 0; at < bytes; at += VEC_BYTES)
+      store_up_to(out + at, merged(operation, p.encoding, LOAD(vq8, out + at), LOAD(vq8, updates + at)),
+                  bytes - at);
+  }
+}
+
+KERNEL(scatter) {
+  const ann_operation operation = ((const ann_scattering *)task->parameters)->operation;
+  operation == ANN_ADD ? scatter_by(ANN_ADD, task) : scatter_by(operation, task);
+}

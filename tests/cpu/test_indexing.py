@@ -1,0 +1,152 @@
+"""Scattering, look-ups, suppression and the other rarer operators against CpuRef."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from armnn_py import ops
+from tests.cpu.networks import TYPES, Sketch
+
+pytestmark = pytest.mark.usefixtures("isa")
+WIDTHS = (1, 3, 16, 67)
+
+
+def given(s, values, dtype=None):
+    """An input with these values, and no quantization."""
+    name, array = f"x{len(s.arrays)}", np.asarray(values, dtype)
+    s.arrays[name] = array
+    return s.network.add_input(name, ann.TensorInfo(array.shape, array.dtype))
+
+
+def plain(s, dtype, *shape):
+    if dtype == "bool":
+        return given(s, s.rng.random(shape) < 0.2)
+    if dtype == "int64":
+        return given(s, s.rng.integers(-(2**63), 2**63, shape))
+    return given(s, s.values(shape, dtype))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int32", "int64", "int8", "uint8", "bool"])
+def test_scatter(dtype):
+    s = Sketch("float32")
+    indices = [given(s, s.rng.integers(0, 3, (2, 9, 2)), kind) for kind in ("int32", "int64")]
+    results = [
+        s.move(ops.ScatterNd((3, 3, width)), places, plain(s, dtype, 2, 9, width))
+        for width, places in itertools.product(WIDTHS, indices)
+    ]
+    places = given(s, s.rng.integers(0, 7, (40, 2)))
+    for values in (plain(s, dtype, 40), plain(s, dtype)):
+        results.append(s.move(ops.SparseToDense((7, 19)), places, values, plain(s, dtype)))
+    s.check(*results)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int32"])
+def test_segments(dtype):
+    s = Sketch("float32")
+    ids = given(s, s.rng.integers(-1, 5, (2, 9)))
+    cases = itertools.product(("Sum", "Prod", "Max", "Min"), WIDTHS)
+    for name, width in cases:
+        result = s.move(ops.SegmentReduce(name, count=6), plain(s, dtype, 2, 9, width), ids)
+        s.network.add_output(f"{name} {width}", result)
+    np.testing.assert_equal(s.load("CpuAcc").run(s.arrays), s.load("CpuRef").run(s.arrays))
+
+
+@pytest.mark.parametrize("index", [-1, 3, 2**32])
+def test_scatter_refuses_an_index_out_of_range(index):
+    s = Sketch("float32")
+    s.network.add_output("y", s.move(ops.ScatterNd((3, 4)), given(s, [[0], [index]]), s.input(2, 4)))
+    with pytest.raises(ann.InputError, match=f"index {index} is outside an axis of size 3"):
+        s.load("CpuAcc").run(s.arrays)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+def test_embedding_lookup(dtype):
+    s = Sketch("float32")
+    results = []
+    for axis, shape in itertools.product((None, 0, 2), ((), (11,), (2, 3))):
+        count = () if axis is None else 5
+        stored = ann.Quantization(s.rng.uniform(0.1, 1, count), s.rng.integers(0, 9, count), axis)
+        table = s.network.add_constant(s.values((5, 2, 5), dtype), stored)
+        results.append(s.move(ops.EmbeddingLookup(), table, given(s, s.rng.integers(0, 5, shape))))
+    s.check(*results)
+
+
+@pytest.mark.parametrize("sigma", [None, 0, 0.4])
+def test_suppression(sigma):
+    """Corners on a grid, in either order, give equal boxes and empty ones. Hard scores tie too."""
+    s = Sketch("float32")
+    results = []
+    for count, limit, least in ((1, 3, -1), (7, 7, 2), (150, 20, 0.3), (150, 200, -1)):
+        scores = s.rng.random(count) if sigma else s.rng.integers(0, 9, count) / 8
+        inputs = [s.rng.integers(0, 8, (count, 4)), scores, 0.5, least, *[sigma] * (sigma is not None)]
+        op = ops.NonMaxSuppression(limit, soft=sigma is not None)
+        results.append(s.move(op, *(given(s, values, "float32") for values in inputs)))
+    s.check(*results)
+
+
+def test_suppression_refuses_a_negative_sigma():
+    s = Sketch("float32")
+    settings = (given(s, value, "float32") for value in (0.5, 0, -1))
+    layer = s.move(ops.NonMaxSuppression(2, soft=True), s.input(3, 4), s.input(3), *settings)
+    s.network.add_output("y", layer.output_slots[0])
+    with pytest.raises(ann.InputError, match="sigma"):
+        s.load("CpuAcc").run(s.arrays)
+
+
+def test_convolution_3d():
+    s = Sketch("float32")
+    x = s.input(2, 6, 9, 8, 3)
+    choices = itertools.product(((1, 1, 1), (2, 1, 3)), ("same", "valid"), ((1, 1, 1), (2, 2, 1)))
+    s.check(*(s.weighted(ops.Convolution3d(*choice), x, 3, 3, 3, 3, 10) for choice in choices))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "float32", "int64"])
+def test_reversing_filling_and_padding(dtype):
+    s = Sketch("float32")
+    results = []
+    for width in (*WIDTHS, 2, 4, 8, 15, 17, 32):
+        x = plain(s, dtype, 2, 3, width)
+        functions = [ops.ReverseV2((2,)), ops.ReverseV2((0, 1, 2)), ops.ZerosLike()]
+        functions.append(ops.Pad(((1, 0), (0, 2), (width, 1)), value=7))
+        results += [s.move(op, x) for op in functions]
+    s.check(*results)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_extremes_of_tensors_stored_alike(dtype):
+    s = Sketch(dtype)
+    x = s.input(3, 131)
+    others = s.move(ops.ReverseV2((0, 1)), x), s.move(ops.Slice((0, 5), (3, 1)), x)
+    pairs = [pair for other in others for pair in ((x, other), (other, x))]
+    s.check(
+        *(s.move(ops.ElementwiseBinary(name), *pair) for name in ("Maximum", "Minimum") for pair in pairs)
+    )
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16"])
+def test_narrow_integers(dtype):
+    s = Sketch("float32")
+    x, divisor = plain(s, dtype, 3, 67), given(s, s.values(67, dtype) | 1)
+    names = ("Add", "Sub", "Mul", "Div", "FloorDiv", "FloorMod", "Maximum")
+    results = [s.move(ops.ElementwiseBinary(name), x, divisor) for name in names]
+    s.check(*results, *(s.move(ops.Cast(name), x) for name in ("int8", "uint8")))
+
+
+def test_clamped_integers():
+    s = Sketch("float32")
+    x = given(s, np.arange(-20, 20), "int32")
+    s.check(s.move(ops.Activation("ReLu"), x), s.move(ops.Activation("BoundedReLu", low=-1, high=6), x))
+
+
+def test_booleans():
+    s = Sketch("float32")
+    x, y = plain(s, "bool", 3, 131), given(s, [[True], [False], [True]])
+    functions = [
+        ops.LogicalBinary("And"),
+        ops.LogicalBinary("Or"),
+        *map(ops.Comparison, ("Equal", "NotEqual")),
+    ]
+    casts = [s.move(ops.Cast(name), x) for name in ("int8", "uint8", "int32", "float32")]
+    s.check(*casts, *(s.move(op, *pair) for op in functions for pair in ((x, y), (y, x))))
