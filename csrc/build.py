@@ -36,11 +36,11 @@ FLAGS += ["-fvisibility=hidden", "-Wall", "-Wextra", "-Wno-psabi", "-pthread"]
 AVX2 = ["-mavx2", "-mfma", "-mf16c", "-mbmi2"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
 INSTRUCTION_SETS = {
-    "x86_64": {"avx2": AVX2, "avx512": AVX512, "avx512_vnni": [*AVX512, "-mavx512vnni"]},
+    "x86_64": {"avx2": AVX2, "avx512": AVX512, "avx512_vnni": [*AVX512, "-mavx512vnni", "-mavx512bf16"]},
     "aarch64": {
         "neon": [],
-        "neon_dot": ["-march=armv8.2-a+dotprod"],
-        "neon_i8mm": ["-march=armv8.2-a+dotprod+i8mm"],
+        "neon_dot": ["-march=armv8.2-a+fp16+dotprod"],
+        "neon_i8mm": ["-march=armv8.2-a+fp16+dotprod+i8mm"],
     },
 }
 
@@ -56,13 +56,31 @@ EXTENSION = Extension(
 )
 
 
+def instruction_sets_of(compiler: list[str]) -> dict[str, list[str]]:
+    """All the flags for each instruction set of the processor that this command compiles for."""
+    try:
+        macros = subprocess.check_output([*compiler, "-E", "-dM", "-xc", os.devnull], text=True).split()
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise PlatformError(
+            f"armnn_py needs a C compiler (GCC 11 or later, or Clang) to build its kernels, and "
+            f"{compiler[0]!r} did not run. Install one, such as Debian's build-essential, or set CC."
+        ) from error
+    found = next((sets for name, sets in INSTRUCTION_SETS.items() if f"__{name}__" in macros), {})
+    if "ANN_EMULATE_AVX512" in macros:
+        found = dict.fromkeys(found, AVX2)
+    # GCC's first scheduling pass hoists a tile's loads until its sums spill.
+    common = FLAGS if "__clang__" in macros else [*FLAGS, "-fno-schedule-insns"]
+    return {
+        isa: [*common, *flags, f"-DISA={isa}", f'-DISA_HEADER="isa/{isa}.h"']
+        for isa, flags in (found | {"portable": []}).items()
+    }
+
+
 class BuildKernels(build_ext):
     def build_extension(self, extension: Extension) -> None:
         folder = Path(self.build_temp)
         folder.mkdir(parents=True, exist_ok=True)
-        instruction_sets = INSTRUCTION_SETS.get(self._architecture(), {}) | {"portable": []}
-        if "-DANN_EMULATE_AVX512" in self.compiler.compiler_so:
-            instruction_sets |= {"avx512": AVX2, "avx512_vnni": AVX2}
+        instruction_sets = instruction_sets_of(self.compiler.compiler_so)
         jobs = [
             (source, *isa)
             for source in sorted(SOURCES.glob("kernels/*.c"))
@@ -73,22 +91,10 @@ class BuildKernels(build_ext):
         extension.sources = [*extension.sources, _write_bindings(folder)]
         super().build_extension(extension)
 
-    def _architecture(self) -> str:
-        command = self.compiler.compiler_so
-        try:
-            macros = subprocess.check_output([*command, "-E", "-dM", "-xc", os.devnull], text=True)
-        except (OSError, subprocess.CalledProcessError) as error:
-            raise PlatformError(
-                f"armnn_py needs a C compiler (GCC 10 or later, or Clang) to build its kernels, and "
-                f"{command[0]!r} did not run. Install one, such as Debian's build-essential, or set CC."
-            ) from error
-        return next((name for name in INSTRUCTION_SETS if f"#define __{name}__ " in macros), "other")
-
     def _compile(self, source: Path, isa: str, flags: list[str]) -> str:
-        defines = [f"-DISA={isa}", f'-DISA_HEADER="isa/{isa}.h"']
         folder = Path(self.build_temp, isa)
         (built,) = self.compiler.compile(
-            [str(source)], str(folder), include_dirs=[str(SOURCES)], extra_postargs=FLAGS + flags + defines
+            [str(source)], str(folder), include_dirs=[str(SOURCES)], extra_postargs=flags
         )
         return str(built)
 

@@ -112,3 +112,5 @@ typedef struct {
 // The instruction sets that this build has, best first, and then NULL.
 const ann_isa *ann_isa_at(int32_t index);
 bool ann_isa_supported(int32_t index);
+// Whether the kernels for 16-bit floats can run too, in the instruction sets that have them.
+bool ann_halves_supported(void);

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -20,9 +20,8 @@ _LARGEST_TENSOR = 2**31 - 1
 class Assembly:
     """The steps of some layers, and the value at each of their slots."""
 
-    def __init__(self, assembler: Assembler, kept: Container[OutputSlot] = ()) -> None:
+    def __init__(self, assembler: Assembler) -> None:
         self.assembler = assembler
-        self._kept = kept
         self._values: dict[OutputSlot, Value] = {}
 
     def value(self, slot: OutputSlot) -> Value:
@@ -31,8 +30,7 @@ class Assembly:
             if slot.value is not None:
                 self._values[slot] = constant(slot.value, info)
             else:
-                has_one_reader = slot.connection_count == 1 and slot not in self._kept
-                self._values[slot] = Value(info, Buffer(info.nbytes), has_one_reader)
+                self._values[slot] = Value(info, Buffer(info.nbytes), slot.connection_count == 1)
         return self._values[slot]
 
     def add(self, layer: Layer) -> list[Step]:

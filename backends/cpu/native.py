@@ -45,6 +45,7 @@ class InstructionSet:
             lambda entry: entry.name, (native.kernels[i] for i in itertools.count())
         )
         self.kernels = {ffi.string(entry.name).decode(): entry.function for entry in entries}
+        self.multiplies_halves = "convolution_half" in self.kernels and lib.ann_halves_supported()
 
     @property
     def widening(self) -> InstructionSet:

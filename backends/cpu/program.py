@@ -26,7 +26,7 @@ class CpuProgram(Program):
         self._kept_alive: list[Any] = []
 
         assembler = Assembler(self.isa, context.options.fast_math)
-        assembly = Assembly(assembler, set(segment.outputs))
+        assembly = Assembly(assembler)
         inputs = [assembly.value(slot) for slot in segment.inputs]
         for layer in segment.layers:
             assembly.add(layer)

@@ -40,14 +40,11 @@ INLINE vq8 look_up(vq8 v, const q8 *table) {
   return found;
 }
 
-// Multiplying by one lane of a vector saves a broadcast load for each row. The lane must be a literal.
+// Multiplying by one lane of a vector saves a broadcast load for each row. These are assembly since
+// GCC reorders the intrinsics, and copies their sums from register to register.
 #define MULTIPLIES_BY_LANE
-#define BY_LANE(intrinsic, sums, w, x, lane) \
-  ((lane) == 0   ? intrinsic(sums, w, x, 0)  \
-   : (lane) == 1 ? intrinsic(sums, w, x, 1)  \
-   : (lane) == 2 ? intrinsic(sums, w, x, 2)  \
-                 : intrinsic(sums, w, x, 3))
 
 INLINE vf32 multiply_add_lane(vf32 sums, vf32 x, vf32 w, int lane) {
-  return BY_LANE(vfmaq_laneq_f32, sums, w, x, lane);
+  __asm__ volatile("fmla %0.4s, %1.4s, %2.s[%c3]" : "+w"(sums) : "w"(w), "w"(x), "i"(lane));
+  return sums;
 }

@@ -8,7 +8,12 @@ enum { DOT_GROUP = 1 };
 
 INLINE vi32 dot(vi32 sums, voperand x, voperand w) { return vmlal_s16(sums, x, w); }
 INLINE vi32 dot_lane(vi32 sums, voperand x, voperand w, int lane) {
-  return BY_LANE(vmlal_lane_s16, sums, w, x, lane);
+#if defined(__clang__)  // It cannot put half a vector in one of the 16 registers that this needs.
+  return vmlal_n_s16(sums, w, x[lane]);
+#else
+  __asm__ volatile("smlal %0.4s, %1.4h, %2.h[%c3]" : "+w"(sums) : "w"(w), "x"(x), "i"(lane));
+  return sums;
+#endif
 }
 INLINE voperand splat_group(const operand *p) { return vld1_dup_s16(p); }
 INLINE voperand widen_weights(const int8_t *p) { return vget_low_s16(vmovl_s8(vld1_s8(p))); }

@@ -6,7 +6,8 @@
 enum { BLOCK_DEPTH = 8 };
 
 INLINE vi32 multiply_block(vi32 sums, voperand rows, voperand channels) {
-  return vmmlaq_s32(sums, rows, channels);
+  __asm__ volatile("smmla %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(rows), "w"(channels));
+  return sums;
 }
 
 // The first (0) or second (1) half of `a`, and then of `b`.

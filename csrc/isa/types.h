@@ -17,6 +17,8 @@
 //   splat_group(p)            DOT_GROUP operands, in every lane
 //   load_column(rows, ...)    DEPTHWISE_VECS vectors whose lanes hold one channel of several rows
 //   widen_weights(p)          where WIDENS_BYTES: a vector of operands from int8
+//
+// Where MULTIPLIES_HALVES, to_halves and dot_halves do the same for pairs of 16-bit floats.
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

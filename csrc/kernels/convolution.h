@@ -28,17 +28,18 @@ INLINE void widen(factor *out, const element *in, int64_t count) {
 static void stage_rows(gatherer *g, int64_t top, int64_t bottom) {
   const ann_convolution *p = g->p;
   const int64_t span = (p->y.kernel - 1) * p->y.dilation + 1;
+  const int64_t pitch = p->input_pixel_stride / sizeof(element);
   g->first_staged_row = MAX(top * p->y.stride - p->y.before, 0);
   for (int64_t y = g->first_staged_row; y < MIN((bottom - 1) * p->y.stride - p->y.before + span, p->y.size);
        y++) {
     if ((y + p->y.before) % p->y.stride >= span) continue;
     const element *in = row_at(g->task, 1, g->image * p->y.size + y);
     factor *out = (factor *)input_row(g, y);
-    if (p->input_pixel_stride == p->depth) {
+    if (pitch == p->depth) {
       widen(out, in, p->x.size * p->depth);
     } else {
       for (int64_t x = 0; x < p->x.size; x++)
-        widen(out + x * p->depth, in + x * p->input_pixel_stride, p->depth);
+        widen(out + x * p->depth, in + x * pitch, p->depth);
     }
   }
 }

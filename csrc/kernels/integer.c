@@ -79,9 +79,13 @@ INLINE vi32 load_whole(ann_type type, const char *in, int64_t i, int32_t zero) {
   return __builtin_convertvector(choose(magnitude(x) < 0x1p31f, x, splat(-0x1p31f)), vi32);
 }
 
+INLINE vi16 low_halves(vi32 a, vi32 b) {
+#define EVEN(lane, first) 2 * (lane + first)
+  return SHUFFLE(vi16, (vi16)a, (vi16)b, LANE_LIST(EVEN, 0), LANE_LIST(EVEN, LANES));
+}
+
 INLINE void cast_between(ann_type from, ann_type to, ann_task *task) {
   typedef VECTOR(int64_t, 2 * VEC_BYTES) vi64;
-  typedef VECTOR(int16_t, VEC_BYTES / 2) vhalves;
   EACH_RUN(r, 1, size_of(to))
   EACH_BLOCK(r, {
     vi32 values[BLOCK_VECS];
@@ -90,8 +94,8 @@ INLINE void cast_between(ann_type from, ann_type to, ann_task *task) {
       values[v] = load_whole(from, r.in[0], i + v * LANES, p.arguments[0].encoding.zero) + p.result.zero;
       if (to == ANN_I64) STORE(block + 8 * v * LANES, __builtin_convertvector(values[v], vi64));
       if (to == ANN_I32) STORE(block + 4 * v * LANES, values[v]);
-      if (to == ANN_Q16) STORE(block + 2 * v * LANES, __builtin_convertvector(values[v], vhalves));
-      values[v] = (q8)-1 < 0 ? values[v] << 24 >> 24 : values[v] & 255;
+      if (to == ANN_Q16 && v % 2) STORE(block + v / 2 * VEC_BYTES, low_halves(values[v & ~1], values[v]));
+      if (to == ANN_Q8) values[v] = (q8)-1 < 0 ? values[v] << 24 >> 24 : values[v] & 255;
     }
     if (to == ANN_Q8) STORE(block, narrow(values[0], values[1], values[2], values[3], 0));
     for (int64_t done = 0; done < BLOCK * size_of(to); done += VEC_BYTES)

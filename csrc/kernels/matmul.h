@@ -19,7 +19,7 @@ typedef struct {
   ann_result result;
 } panel;
 
-static const ann_result BARE_SUMS = {QUANTIZED ? ANN_I32 : ANN_F32, 1, -__builtin_inff(), __builtin_inff(),
+__attribute__((unused)) static const ann_result BARE_SUMS = {QUANTIZED ? ANN_I32 : ANN_F32, 1, -__builtin_inff(), __builtin_inff(),
                                      0};
 
 // Large weights come from memory. Each tile fetches a share of the next panel as it goes through this
@@ -35,28 +35,39 @@ INLINE void fetch_ahead(const char *upcoming, int vecs, int64_t k) {
 
 #ifdef MULTIPLIES_BLOCKS
 
+typedef vi32 block_row[2 * VECTOR_PANEL_VECS];
+
+// Multiplies BLOCK_DEPTH inputs from `k` on, or twice as many.
+INLINE void multiply_blocks(int rows, int vecs, int halves, block_row *blocks, const factor *const *row, int64_t k, const char **w) {
+  vfactor two_rows[NARROW_TILE_ROWS / 2][2];
+  UNROLL for (int r = 0; r < rows; r += 2) {
+    const vi32 upper = LOAD(vi32, row[r] + k), lower = LOAD(vi32, row[MIN(r + 1, rows - 1)] + k);
+    UNROLL for (int half = 0; half < halves; half++) two_rows[r / 2][half] = (vfactor)join_halves(upper, lower, half);
+  }
+  UNROLL for (int i = 0; i < halves * 2 * vecs; i++, *w += VEC_BYTES) {
+    UNROLL for (int r = 0; r < rows; r += 2) {
+      vi32 *block = &blocks[r / 2][i % (2 * vecs)];
+      *block = multiply_block(*block, two_rows[r / 2][i / (2 * vecs)], LOAD(vfactor, *w));
+    }
+  }
+}
+
 INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, const factor *const *x,
                                 const char *w, int64_t depth, const char *upcoming) {
   (void)compact;
-  const int pairs = (rows + 1) / 2;
-  vi32 blocks[NARROW_TILE_ROWS / 2][2 * VECTOR_PANEL_VECS], lines[NARROW_TILE_ROWS];
-  UNROLL for (int i = 0; i < pairs; i++) {
-    const vsums *upper = &sums[2 * i * vecs], *lower = &sums[MIN(2 * i + 1, rows - 1) * vecs];
-    UNROLL for (int n = 0; n < 2 * vecs; n++) blocks[i][n] = join_halves(upper[n / 2], lower[n / 2], n % 2);
+  block_row blocks[NARROW_TILE_ROWS / 2];
+  const factor *row[NARROW_TILE_ROWS];
+  UNROLL for (int r = 0; r < rows; r++) row[r] = x[r];
+  UNROLL for (int r = 0; r < rows; r += 2) {
+    const vsums *upper = &sums[r * vecs], *lower = &sums[MIN(r + 1, rows - 1) * vecs];
+    UNROLL for (int n = 0; n < 2 * vecs; n++) blocks[r / 2][n] = join_halves(upper[n / 2], lower[n / 2], n % 2);
   }
-  for (int64_t k = 0; k < depth; k += 2 * BLOCK_DEPTH) {
+  int64_t k = 0;
+  for (const int64_t whole = depth & -(2 * BLOCK_DEPTH); k < whole; k += 2 * BLOCK_DEPTH) {
     fetch_ahead(upcoming, vecs, k);
-    UNROLL for (int r = 0; r < 2 * pairs; r++) lines[r] = LOAD(vi32, x[MIN(r, rows - 1)] + k);
-    UNROLL for (int half = 0; half < 2; half++) {
-      if (half && k + BLOCK_DEPTH >= depth) break;
-      UNROLL for (int n = 0; n < 2 * vecs; n++, w += VEC_BYTES) {
-        UNROLL for (int i = 0; i < pairs; i++) {
-          const vfactor two_rows = (vfactor)join_halves(lines[2 * i], lines[2 * i + 1], half);
-          blocks[i][n] = multiply_block(blocks[i][n], two_rows, LOAD(vfactor, w));
-        }
-      }
-    }
+    multiply_blocks(rows, vecs, 2, blocks, row, k, &w);
   }
+  if (k < depth) multiply_blocks(rows, vecs, 1, blocks, row, k, &w);
   UNROLL for (int r = 0; r < rows; r++) {
     UNROLL for (int v = 0; v < vecs; v++) {
       sums[r * vecs + v] = join_halves(blocks[r / 2][2 * v], blocks[r / 2][2 * v + 1], r % 2);
@@ -80,18 +91,23 @@ INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, c
   UNROLL for (int r = 0; r < rows; r++) row[r] = x[r];
   int64_t k = 0;
 #ifdef MULTIPLIES_BY_LANE
-  for (; k + LANES * GROUP <= depth; k += LANES * GROUP) {
-    fetch_ahead(upcoming, vecs, k);
+  // Weights are loaded a group ahead of their use, or in-order cores would wait for each.
+  const char *ahead = w;
+  vfactor loaded[VECTOR_PANEL_VECS];
+  UNROLL for (int v = 0; v < vecs; v++) loaded[v] = next_weights(compact, &ahead);
+  for (const int64_t whole = depth & -(LANES * GROUP); k < whole; k += LANES * GROUP) {
     vfactor groups[NARROW_TILE_ROWS];
     UNROLL for (int r = 0; r < rows; r++) groups[r] = LOAD(vfactor, row[r] + k);
+    fetch_ahead(upcoming, vecs, k);
     UNROLL for (int i = 0; i < LANES * vecs; i++) {
-      const vfactor weights = next_weights(compact, &w);
       UNROLL for (int r = 0; r < rows; r++) {
         vsums *s = &sums[r * vecs + i % vecs];
-        *s = accumulate_lane(*s, groups[r], weights, i / vecs);
+        *s = accumulate_lane(*s, groups[r], loaded[i % vecs], i / vecs);
       }
+      loaded[i % vecs] = next_weights(compact, &ahead);
     }
   }
+  w += k * vecs * LANES * weight_bytes(compact);
 #endif
   for (; k < depth; k += GROUP) {
     if (!compact) fetch_ahead(upcoming, vecs, k);
@@ -108,10 +124,19 @@ INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, c
 
 #endif
 
+// Sums start from the bias, unless they are narrower than it.
+#ifdef widen_sums
+#define FIRST_SUMS(bias) ((vsums){0})
+#define LAST_SUMS(sums, bias) (widen_sums(sums) + (bias))
+#else
+#define FIRST_SUMS(bias) (bias)
+#define LAST_SUMS(sums, bias) (sums)
+#endif
+
 INLINE void multiply_tile(int rows, int vecs, bool compact, const pixel_block *block, int64_t first,
                           panel *p) {
   vsums sums[NARROW_TILE_ROWS * VECTOR_PANEL_VECS];
-  UNROLL for (int i = 0; i < rows * vecs; i++) sums[i] = LOAD(vsums, p->start + i % vecs * VEC_BYTES);
+  UNROLL for (int i = 0; i < rows * vecs; i++) sums[i] = FIRST_SUMS(LOAD(vsums, p->start + i % vecs * VEC_BYTES));
   if (QUANTIZED && (compact || !STAGES_INPUT) && block->corrections) {
     UNROLL for (int i = 0; i < rows * vecs; i++) sums[i] += block->corrections[first + i / vecs];
   }
@@ -122,6 +147,7 @@ INLINE void multiply_tile(int rows, int vecs, bool compact, const pixel_block *b
     w = multiply_run(rows, vecs, compact, sums, x, w, p->depth, p->upcoming);
     if (first < FETCHING_TILES * rows) p->upcoming += fetched_bytes(vecs, p->depth);
   }
+  UNROLL for (int i = 0; i < rows * vecs; i++) sums[i] = LAST_SUMS(sums[i], LOAD(vsums, p->start + i % vecs * VEC_BYTES));
   const float *scales = (const float *)p->start + vecs * LANES;
   store_sums(rows, vecs, sums, scales, block->outputs + first, p->output_offset, p->channels, &p->result);
 }

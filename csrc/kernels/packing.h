@@ -9,8 +9,12 @@
 
 enum { VECTOR_PANEL_VECS = 4 };
 
+#ifndef TO_FACTOR
+#define TO_FACTOR(weight) (weight)
+#endif
+
 INLINE int64_t padded_run(const ann_packing *p) { return round_up(p->run_depth, MATMUL_GROUP); }
-INLINE int64_t weight_bytes(bool compact) { return compact ? sizeof(element) : sizeof(factor); }
+INLINE int64_t weight_bytes(bool compact) { return compact ? sizeof(compact_factor) : sizeof(factor); }
 
 INLINE int64_t panel_offset(const ann_packing *p, int64_t panel) {
   return panel * p->panel_vectors * LANES * (8 + p->runs * padded_run(p) * weight_bytes(p->is_vector));
@@ -43,8 +47,8 @@ INLINE sum gather_run(bool compact, const ann_packing *packing, char *restrict o
   for (int64_t k = 0; k < p.run_depth; k++) {
     const sum weight = shifted_weight(&p, in + k * stride);
     if (QUANTIZED) total += weight;
-    if (compact) ((element *)out)[k] = (element)weight;
-    if (!compact) ((factor *)out)[k] = (factor)weight;
+    if (compact) ((compact_factor *)out)[k] = (compact_factor)TO_FACTOR(weight);
+    if (!compact) ((factor *)out)[k] = (factor)TO_FACTOR(weight);
   }
   return total;
 }
@@ -61,7 +65,7 @@ INLINE void pack_panel(bool compact, const ann_task *task, int64_t matrix, int64
   if (count < width) memset(weights, 0, width * p->runs * run_bytes);
   if (QUANTIZED) memcpy(bias + width, (const float *)row_at(task, 3, 0) + first, 4 * count);
 
-  if (!QUANTIZED && p->channel_stride == sizeof(element)) {
+  if (!QUANTIZED && !STAGES_INPUT && p->channel_stride == sizeof(element)) {
     for (int64_t c = 0; c < count; c++) bias[c] = folded_bias(task, matrix, first + c, 0);
     for (int64_t k = 0; k < p->runs * p->run_depth; k++)
       copy_bytes(weights + k * width * sizeof(factor), in + k * p->depth_stride, count * sizeof(factor));

@@ -34,6 +34,11 @@ INLINE void scatter_by(ann_operation operation, ann_task *task) {
     if (p.skips_negative && index_at(&p.places, indices, i) < 0) continue;
     if (!find_slice(task, &p.places, p.places.depth, indices, i, &slice)) return;
     char *out = output + slice * bytes;
+    if (bytes == 4) {  // A whole vector would wait for its neighbours' stores.
+      const vq8 old = (vq8)splat_int(LOAD(int32_t, out)), update = (vq8)splat_int(LOAD(int32_t, updates));
+      STORE(out, ((vi32)merged(operation, p.encoding, old, update))[0]);
+      continue;
+    }
     for (int64_t at = 0; at < bytes; at += VEC_BYTES)
       store_up_to(out + at, merged(operation, p.encoding, LOAD(vq8, out + at), LOAD(vq8, updates + at)),
                   bytes - at);

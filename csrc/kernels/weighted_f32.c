@@ -2,7 +2,7 @@
 #include "kernel.h"
 
 #define WEIGHTED(name) name##_f32
-typedef float element, factor;
+typedef float element, factor, compact_factor;
 typedef vf32 vfactor, vsums;
 enum { QUANTIZED = false, STAGES_INPUT = false, GROUP = 1, MATMUL_GROUP = 1, UNIT_VECS = 1 };
 #undef MULTIPLIES_BLOCKS
@@ -17,21 +17,7 @@ INLINE void load_unit(vfactor *column, const element *const *rows, int count, pt
 INLINE vf32 load_spread(const element *p) { return LOAD(vf32, p); }
 #define accumulate_lane multiply_add_lane
 
-// Stores `count` channels of each of `rows` pixels, from byte `offset` on.
-INLINE void store_sums(int rows, int vecs, const vsums *sums, const float *scales, char *const *pixels,
-                       int64_t offset, int64_t count, const ann_result *result) {
-  (void)scales;
-  const vf32 low = splat(result->low), high = splat(result->high);
-  const int64_t last_bytes = 4 * (count - (vecs - 1) * LANES);
-  UNROLL for (int r = 0; r < rows; r++) {
-    char *out = pixels[r] + offset;
-    UNROLL for (int v = 0; v < vecs; v++) {
-      const vq8 clamped = (vq8)at_most(at_least(sums[r * vecs + v], low), high);
-      store_up_to(out + v * VEC_BYTES, clamped, v < vecs - 1 ? VEC_BYTES : last_bytes);
-    }
-  }
-}
-
+#include "store_floats.h"
 #include "convolution.h"
 #include "depthwise.h"
 #include "lstm.h"

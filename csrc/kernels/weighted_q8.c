@@ -9,6 +9,7 @@
 #define WEIGHTED(name) name##_q8
 typedef q8 element;
 typedef operand factor;
+typedef int8_t compact_factor;
 typedef voperand vfactor;
 typedef vi32 vsums;
 enum { QUANTIZED = true, STAGES_INPUT = WIDENS_BYTES, GROUP = DOT_GROUP, UNIT_VECS = DEPTHWISE_VECS };

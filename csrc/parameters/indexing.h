@@ -1,4 +1,4 @@
-// The parameters of the kernels that write at places given by data.
+// The parameters of the kernels that write at places given by data, or pick places by it.
 #pragma once
 #include "../parameters.h"
 
@@ -17,3 +17,9 @@ typedef struct {
 typedef struct {
   int64_t boxes, limit;
 } ann_suppression;
+
+// top_k: values, input, then the other output: indices.
+typedef struct {
+  ann_type type;
+  int64_t length, k, index_bytes;
+} ann_ranking;

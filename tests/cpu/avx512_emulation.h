@@ -27,6 +27,25 @@ static inline void emulated_mask_storeu_epi8(void *p, uint64_t mask, __m512i v) 
     if (mask >> i & 1) memcpy((char *)p + i, (char *)&v + i, 1);
 }
 
+typedef __m512i emulated_bfloats;
+typedef uint32_t emulated_words __attribute__((vector_size(64)));
+
+static inline __m512i emulated_cvtne2ps_pbh(__m512 high, __m512 low) {
+  const emulated_words both[2] = {(emulated_words)low, (emulated_words)high};
+  uint16_t __attribute__((vector_size(64))) rounded = {0};
+  for (int i = 0; i < 32; i++) rounded[i] = (both[i / 16][i % 16] + 0x7fff + (both[i / 16][i % 16] >> 16 & 1)) >> 16;
+  return (__m512i)rounded;
+}
+
+static inline __m512 emulated_dpbf16_ps(__m512 sums, __m512i x, __m512i w) {
+  sums += (__m512)((emulated_words)x & 0xffff0000) * (__m512)((emulated_words)w & 0xffff0000);
+  return sums + (__m512)((emulated_words)x << 16) * (__m512)((emulated_words)w << 16);
+}
+
+#undef _mm512_dpbf16_ps
+#define __m512bh emulated_bfloats
+#define _mm512_cvtne2ps_pbh emulated_cvtne2ps_pbh
+#define _mm512_dpbf16_ps emulated_dpbf16_ps
 #undef _mm512_madd_epi16  // Its alias is declared with the wrong parameters.
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
 #undef _mm512_cvtepi16_epi32

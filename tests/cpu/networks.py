@@ -76,8 +76,8 @@ class Sketch:
         op = ops.DepthwiseConvolution2d((stride, stride), padding, **options)
         return self.weighted(op, x, 1, kernel, kernel, x.output.info.shape[3])
 
-    def load(self, backend, threads=1):
-        return ann.Runtime(threads).load(ann.optimize(self.network, [backend]))
+    def load(self, backend, threads=1, **options):
+        return ann.Runtime(threads).load(ann.optimize(self.network, [backend], **options))
 
     def check(self, *results, threads=(1, 3)):
         """Integers must be the same bytes, and floats within the numeric contract. Gives the model."""

@@ -95,6 +95,17 @@ def test_suppression_refuses_a_negative_sigma():
         s.load("CpuAcc").run(s.arrays)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "uint8", "int8", "int16", "int32", "int64"])
+def test_top_k(dtype):
+    s = Sketch("float32")
+    x = plain(s, dtype, 3, 67)
+    s.arrays["x0"][1] = s.rng.choice(s.arrays["x0"][1, :4], 67)
+    if dtype == "float32":
+        s.arrays["x0"][2] = s.rng.choice([np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0, 1], 67)
+    choices = itertools.product((1, 2, 7, 66, 67), ("int16", "int32", "int64"))
+    s.check(*(s.move(ops.TopK(*choice), x) for choice in choices))
+
+
 def test_convolution_3d():
     s = Sketch("float32")
     x = s.input(2, 6, 9, 8, 3)
@@ -131,7 +142,9 @@ def test_narrow_integers(dtype):
     x, divisor = plain(s, dtype, 3, 67), given(s, s.values(67, dtype) | 1)
     names = ("Add", "Sub", "Mul", "Div", "FloorDiv", "FloorMod", "Maximum")
     results = [s.move(ops.ElementwiseBinary(name), x, divisor) for name in names]
-    s.check(*results, *(s.move(ops.Cast(name), x) for name in ("int8", "uint8")))
+    s.arrays["x0"][0, ::3] = 0
+    targets = ("int8", "uint8", "int16", *["bool"] * (dtype != "int16"))
+    s.check(*results, *(s.move(ops.Cast(name), x) for name in targets))
 
 
 def test_clamped_integers():

@@ -10,7 +10,7 @@ from armnn_py.backends.cpu.workloads import (
     movement,
     recurrent,
     reduction,
-    suppression,
+    selection,
     volumes,
     weighted,
 )
@@ -25,7 +25,7 @@ __all__ = [
     "movement",
     "recurrent",
     "reduction",
-    "suppression",
+    "selection",
     "volumes",
     "weighted",
 ]

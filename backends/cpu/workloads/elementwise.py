@@ -224,6 +224,9 @@ def cast(a: Assembler, op: ops.Cast, output: Value, x: Value) -> None:
         )
     elif kinds == (lib.ANN_F32, lib.ANN_F16) or (kinds[1] == lib.ANN_F32 and kinds[0] != lib.ANN_I64):
         _convert(a, target, source)
+    elif kinds == (lib.ANN_Q8, lib.ANN_BOOL):
+        truths = a.apply(ops.Cast(a.isa.byte_type.name), source)._replace(info=output.info)
+        a.apply(ops.Select(), truths, scalar(True, "bool"), scalar(False, "bool"), into=output)
     elif kinds[1] == lib.ANN_BOOL and kinds[0] in (lib.ANN_F32, lib.ANN_I32):
         a.apply(ops.Comparison("NotEqual"), source, scalar(0, x.info.dtype.name), into=output)
     elif output.info.dtype.kind in "iu" and kinds[0] != lib.ANN_F16 and kinds != (lib.ANN_F32, lib.ANN_I64):

@@ -35,6 +35,8 @@ class Weights(NamedTuple):
     """What takes each channel's integer sum to the output's steps."""
     transposed: bool = False
     matrices: int = 1
+    is_halved: bool = False
+    """Whether these floats, and the inputs, are rounded to 16 bits before they are multiplied."""
 
     @property
     def depth(self) -> int:
@@ -43,10 +45,16 @@ class Weights(NamedTuple):
     @property
     def suffix(self) -> str:
         """Which compilation of the weighted kernels they need."""
-        return "f32" if self.value.info.is_float else "q8"
+        return "half" if self.is_halved else "f32" if self.value.info.is_float else "q8"
 
     def factor_bytes(self, isa: InstructionSet) -> int:
-        return 4 if self.value.info.is_float else 2 if isa.widens_bytes else 1
+        if self.value.info.is_float:
+            return 2 if self.is_halved else 4
+        return 2 if isa.widens_bytes else 1
+
+    def group(self, isa: InstructionSet) -> int:
+        """The products that a lane of a matrix product sums at once."""
+        return 4 // self.factor_bytes(isa) if self.value.info.is_float else isa.matmul_group
 
 
 class Packed(NamedTuple):
@@ -66,10 +74,9 @@ def pack_matrix(
     isa: InstructionSet | None = None,
 ) -> Packed:
     isa = isa or a.isa
-    is_float = weights.value.info.is_float
-    size = weights.value.itemsize if is_vector else weights.factor_bytes(isa)
+    size = 1 if is_vector and not weights.value.info.is_float else weights.factor_bytes(isa)
     vectors = VECTOR_PANEL if is_vector else isa.tile_vectors
-    channel_bytes = runs * round_up(weights.depth // runs, 1 if is_float else isa.matmul_group) * size
+    channel_bytes = runs * round_up(weights.depth // runs, weights.group(isa)) * size
     fields = _packing(a, weights, input_zero, runs, size) | {"panel_vectors": vectors, "is_vector": is_vector}
     return _pack(
         a,

@@ -99,10 +99,18 @@ class Product(NamedTuple):
 
 
 def _cycles(a: Assembler, weights: Weights, multiply_adds: float) -> float:
-    return multiply_adds / (2 * a.isa.lanes * (1 if weights.value.info.is_float else a.isa.matmul_group))
+    return multiply_adds / (2 * a.isa.lanes * weights.group(a.isa))
+
+
+def _with_fast_math(a: Assembler, product: Product) -> Product:
+    """Halves multiply in pairs, and a pair must not reach into the next pixel, which may not be finite."""
+    is_allowed = a.fast_math and a.isa.multiplies_halves and product.weights.value.info.is_float
+    is_halved = is_allowed and product.depth >= 8 and product.depth % 2 == 0
+    return product._replace(weights=product.weights._replace(is_halved=True)) if is_halved else product
 
 
 def convolve(a: Assembler, product: Product, label: str = "") -> None:
+    product = _with_fast_math(a, product)
     weights, (down, across) = product.weights, product.windows
     size, chain_window = weights.factor_bytes(a.isa), down
     is_one_matrix = weights.matrices == 1 and not product.image_zeros
@@ -163,11 +171,11 @@ def convolve_depthwise(a: Assembler, product: Product, is_generic: bool) -> None
 
 def winograd_tile(a: Assembler, product: Product) -> int:
     """The size of tile that is fastest, or 1 if plain convolution is."""
-    weights = product.weights
-    if not (weights.value.info.is_float or a.isa.widens_bytes):
+    if not (product.weights.value.info.is_float or a.isa.widens_bytes):
         return 1
 
     def cycles(tile: int) -> float:
+        weights = (product if tile > 1 else _with_fast_math(a, product)).weights
         places, size = (tile + 2) ** 2 if tile > 1 else 9, weights.factor_bytes(a.isa)
         tiles = product.images * math.prod(divide_up(w.outputs, tile) for w in product.windows)
         matrix = product.depth * round_up(weights.channels, a.isa.lanes)
@@ -176,7 +184,7 @@ def winograd_tile(a: Assembler, product: Product) -> int:
         fetches = places * matrix * size / 8 * divide_up(tiles, 48) ** 0.5
         return float(_cycles(a, weights, round_up(tiles, 3) * places * matrix) + transforms + fetches)
 
-    return min((1, 2, 4) if weights.value.info.is_float else (1, 2), key=cycles)
+    return min((1, 2, 4) if product.weights.value.info.is_float else (1, 2), key=cycles)
 
 
 def convolve_winograd(a: Assembler, product: Product, tile: int) -> None:

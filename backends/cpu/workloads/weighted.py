@@ -41,8 +41,10 @@ def _along_columns(
     a: Assembler, op: ops.Convolution, output: Value, x: Value, weights: Value, bias: Value | None
 ) -> bool:
     """Says whether the image was one pixel wide, and has been run as one that is one pixel high."""
+    if x.shape[1] == 1 or not x.shape[2] == weights.shape[2] == output.shape[2] == 1:
+        return False
     down, across = op.windows(x.info, weights.info)
-    if x.shape[1] == 1 or (across.size, across.kernel, across.outputs, across.before) != (1, 1, 1, 0):
+    if across.before:
         return False
     turned = op.but(
         strides=(1, down.stride), dilations=(1, down.dilation), padding=((0, 0), (down.before, down.after))

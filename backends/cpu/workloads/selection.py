@@ -1,13 +1,34 @@
-"""TensorFlow's non-maximum suppression."""
+"""Operators that keep the best of their input: top-k, and TensorFlow's non-maximum suppression."""
 
 from __future__ import annotations
 
 from armnn_py import ops
-from armnn_py.backends.cpu.steps import Assembler, Step, Value, require_real, round_up, temporary, workloads
+from armnn_py.backends.cpu.steps import (
+    Assembler,
+    Step,
+    Value,
+    require_real,
+    round_up,
+    temporary,
+    type_code,
+    workloads,
+)
 from armnn_py.backends.cpu.workloads.elementwise import scalar
 from armnn_py.graph import TensorInfo
 
-_CANDIDATE_BYTES = 24
+_CANDIDATE_BYTES, _ENTRY_BYTES = 24, 16
+
+
+@workloads(ops.TopK)
+def top_k(a: Assembler, op: ops.TopK, values: Value, indices: Value, x: Value) -> None:
+    length = x.shape[-1]
+    rows = x.info.size // length
+    parameters = {"type": type_code(x.info), "length": length, "k": op.k, "index_bytes": indices.itemsize}
+    operands = [value.rows(rows) for value in (values, x, indices)]
+    cycles = rows * (2 * length + 100 * op.k)
+    a.add(
+        Step("top_k", "ann_ranking", parameters, operands, rows, cycles=cycles, scratch=op.k * _ENTRY_BYTES)
+    )
 
 
 @workloads(ops.NonMaxSuppression)
