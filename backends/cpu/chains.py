@@ -14,7 +14,7 @@ from armnn_py.ops.window import Window
 BAND_BYTES = 128 << 10
 """What a chain's bands may take together: a share of the smallest common second-level caches."""
 MAX_LAYERS = 8
-MIN_HEIGHT = 12
+MIN_ROWS = 12
 """Below this, threads do better splitting each layer by channels."""
 
 # Costs in cycles: of threads meeting, of calling a kernel, and for each byte that leaves the cache.
@@ -41,6 +41,7 @@ class Chain:
 
     def __init__(self, last: Step) -> None:
         self.steps: list[Step] = []
+        self.setup: list[Step] = []
         self.footprints: dict[Buffer, Footprint | None] = {last.operands[0].buffer: Footprint()}
         self.bands: list[tuple[Buffer, Footprint, int]] = []
         """Each intermediate, with its footprint and the bytes in one of its rows."""
@@ -49,6 +50,10 @@ class Chain:
 
     def prepend(self, step: Step) -> bool:
         """Says whether the step can run in bands before the others."""
+        if step.is_setup:
+            self.setup.insert(0, step)
+            self.footprints |= dict.fromkeys(operand.buffer for operand in step.operands)
+            return True
         output = step.operands[0]
         footprint = self.footprints.pop(output.buffer, None)
         is_whole = output.stride * step.rows == output.buffer.size
@@ -102,7 +107,7 @@ def choose_chains(layers: Sequence[Layer], steps: Sequence[list[Step]]) -> None:
     for end, last in enumerate(layers):
         alone = _stage_cycles(last.output.info.nbytes) * len(steps[end])
         options = [(best[end][0] + alone, end)]
-        if steps[end] and (window := steps[end][-1].window) and window.outputs >= MIN_HEIGHT:
+        if steps[end] and steps[end][-1].rows >= MIN_ROWS:
             chain, members = Chain(steps[end][-1]), set()
             for start in range(end, max(end - MAX_LAYERS, -1), -1):
                 readers = {reader.layer for slot in layers[start].output_slots for reader in slot.connections}

@@ -31,8 +31,8 @@ class CpuProgram(Program):
         for layer in segment.layers:
             assembly.add(layer)
         outputs = [_in_arena(assembler, assembly.value(slot)) for slot in segment.outputs]
-        self.steps = assembler.steps
-        stages = list(schedule(self.steps, {value.buffer for value in outputs}, self.threads))
+        stages = list(schedule(assembler.steps, {value.buffer for value in outputs}, self.threads))
+        self.steps = [step for stage in stages for step in stage.steps]
 
         offsets, shared_bytes = _plan_memory(stages, inputs, outputs)
         self.inputs, self.outputs = (

@@ -32,7 +32,8 @@ def schedule(steps: Sequence[Step], kept: Container[Buffer], threads: int) -> It
         if chain is None or any(buffer in kept for buffer, _, _ in chain.bands):
             yield from (Stage([step], *_split(step, threads)) for step in members)
             continue
-        band = chain.band_rows()
+        yield from (Stage([step], *_split(step, threads)) for step in chain.setup)
+        members, band = chain.steps, chain.band_rows()
         rings = [
             (buffer, min(footprint.rows(band), buffer.size // size), size)
             for buffer, footprint, size in chain.bands

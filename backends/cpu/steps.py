@@ -153,6 +153,8 @@ class Step:
     """Given if its rows are image rows that can be made in bands: which input rows each one reads."""
     reads_whole: Sequence[Buffer] = ()
     """Inputs that `window` does not describe."""
+    is_setup: bool = False
+    """Whether it prepares what a later step reads whole, and so can run before a chain."""
     pixel_bytes: int = 0
     """Given if it writes the whole of its output, and could leave gaps between pixels of this size."""
     prefers_columns: bool = False

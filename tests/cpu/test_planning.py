@@ -58,6 +58,17 @@ def test_chains_change_no_result(dtype):
     assert chained > 15
 
 
+@pytest.mark.usefixtures("isa", "small_cache")
+@pytest.mark.parametrize("dtype", ["float32", "int8"])
+def test_attention_runs_head_by_head(dtype):
+    s = Sketch(dtype)
+    queries, keys, values = (s.input(5, 3, 23, 10) for _ in range(3))
+    scores = s.add(ops.BatchMatMul(transpose_y=True), queries, keys, spread=8)
+    shares = s.add(ops.Softmax(), s.add(ops.ElementwiseBinary("Mul"), scores, s.constant()), spread=0.3)
+    mixed = s.add(ops.BatchMatMul(), shares, values)
+    assert s.check(mixed).graph.layer(scores.name).chain == mixed.name
+
+
 def test_a_chain_shows_in_the_graph_and_saves_memory():
     s = Sketch("float32")
     wide = s.convolve(s.input(1, 96, 96, 8), 96)

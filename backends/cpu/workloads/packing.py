@@ -179,4 +179,5 @@ def _pack(
                 scratch,
             )
         )
+        a.steps[-1].is_setup = True
     return Packed(rows, fields, panels)

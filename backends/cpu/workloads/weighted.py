@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from armnn_py import ops
+from armnn_py.backends.cpu.chains import MIN_ROWS
 from armnn_py.backends.cpu.steps import Assembler, Rows, Value, divide_up, one_to_one, workloads
 from armnn_py.backends.cpu.workloads import products
 from armnn_py.backends.cpu.workloads.arithmetic import NO_SCALES, Pass, run_weighted, sums_fit
@@ -61,12 +62,18 @@ def multiply_rows(a: Assembler, p: Pass, label: str = "") -> None:
     """Each row of the input by its matrix, as a pointwise convolution on one image for each matrix."""
     weights = p.weights
     rows = p.x.info.size // weights.depth // weights.matrices
-    width = next(width for width in range(min(max(rows // 8, 1), 24), 0, -1) if rows % width == 0)
+    # Where each matrix has one of a tensor's image rows, as attention heads do, those can be chained.
+    is_banded = (
+        len(p.x.shape) == len(p.output.shape) == 4
+        and weights.matrices == math.prod(p.x.shape[:2]) >= MIN_ROWS
+    )
+    widths = [rows] if is_banded else range(min(max(rows // 8, 1), 24), 0, -1)
+    width = next(width for width in widths if rows % width == 0)
     image = p.x.reshaped((weights.matrices, rows // width, width, weights.depth))
     products.convolve(
         a, _product(a, p._replace(x=image), (one_to_one(rows // width), one_to_one(width))), label
     )
-    a.steps[-1].window = None  # These rows are not the image's.
+    a.steps[-1].window = one_to_one(p.x.shape[1]) if is_banded else None
 
 
 def _check_method(op: ops.Convolution, *methods: str) -> None:
