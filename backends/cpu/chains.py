@@ -11,7 +11,7 @@ from armnn_py.backends.cpu.steps import Buffer, Step
 from armnn_py.graph import Layer
 from armnn_py.ops.window import Window
 
-BAND_BYTES = 128 << 10
+BAND_BYTES = 192 << 10
 """What a chain's bands may take together: a share of the smallest common second-level caches."""
 MAX_LAYERS = 8
 MIN_ROWS = 12

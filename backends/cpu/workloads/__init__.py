@@ -11,6 +11,7 @@ from armnn_py.backends.cpu.workloads import (
     recurrent,
     reduction,
     selection,
+    transposed,
     volumes,
     weighted,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "recurrent",
     "reduction",
     "selection",
+    "transposed",
     "volumes",
     "weighted",
 ]

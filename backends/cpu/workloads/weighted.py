@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 
 import numpy as np
 
 from armnn_py import ops
 from armnn_py.backends.cpu.chains import MIN_ROWS
-from armnn_py.backends.cpu.steps import Assembler, Rows, Value, divide_up, one_to_one, workloads
+from armnn_py.backends.cpu.steps import Assembler, Value, one_to_one, workloads
 from armnn_py.backends.cpu.workloads import products
 from armnn_py.backends.cpu.workloads.arithmetic import NO_SCALES, Pass, run_weighted, sums_fit
 from armnn_py.backends.cpu.workloads.copying import copy_view, layout, transposed
 from armnn_py.backends.cpu.workloads.packing import Weights
 from armnn_py.backends.cpu.workloads.products import Product
 from armnn_py.backends.interface import decline_unless
-from armnn_py.graph import Array, Quantization, TensorInfo
+from armnn_py.graph import Quantization, TensorInfo
 from armnn_py.ops.window import Window
 
 
-def _product(a: Assembler, p: Pass, windows: tuple[Window, ...]) -> Product:
+def product_of(a: Assembler, p: Pass, windows: tuple[Window, ...]) -> Product:
     """From the whole of an NHWC input to the whole of the output."""
     images, height, _, depth = p.x.shape
     return Product(
@@ -71,7 +70,7 @@ def multiply_rows(a: Assembler, p: Pass, label: str = "") -> None:
     width = next(width for width in widths if rows % width == 0)
     image = p.x.reshaped((weights.matrices, rows // width, width, weights.depth))
     products.convolve(
-        a, _product(a, p._replace(x=image), (one_to_one(rows // width), one_to_one(width))), label
+        a, product_of(a, p._replace(x=image), (one_to_one(rows // width), one_to_one(width))), label
     )
     a.steps[-1].window = one_to_one(p.x.shape[1]) if is_banded else None
 
@@ -93,7 +92,7 @@ def convolution(
     groups = x.shape[3] // weights.shape[3]
 
     def multiply(p: Pass) -> None:
-        product = _product(a, p, windows)
+        product = product_of(a, p, windows)
         can_transform = groups == 1 and p.output is output and _suits_winograd(product)
         decline_unless(
             can_transform or op.method != "Winograd",
@@ -135,7 +134,7 @@ def _patches(a: Assembler, x: Value, windows: tuple[Window, ...]) -> Value:
     return copy_view(a, padded, np.moveaxis(view, 3, -1))
 
 
-def _part_of(value: Value, index: tuple[slice, ...]) -> Value:
+def part_of(value: Value, index: tuple[slice, ...]) -> Value:
     """Part of a constant, which keeps only the zero point of its quantization."""
     decline_unless(value.is_constant, "its weights are not constant")
     quantization = value.info.quantization and Quantization(1, value.info.quantization.zero_points[0])
@@ -150,9 +149,9 @@ def _group_of(product: Product, group: int, groups: int) -> Product:
         x=product.x._replace(offset=group * product.input_pixel_stride // groups),
         depth=product.depth // groups,
         weights=Weights(
-            _part_of(weights.value, (outputs,)),
+            part_of(weights.value, (outputs,)),
             channels,
-            weights.bias and _part_of(weights.bias.reshaped((weights.channels,)), (outputs,)),
+            weights.bias and part_of(weights.bias.reshaped((weights.channels,)), (outputs,)),
             weights.scales[outputs] if weights.scales.size > 1 else weights.scales,
         ),
         output=product.output._replace(offset=group * product.output_pixel_stride // groups),
@@ -181,76 +180,16 @@ def depthwise(
 
     def multiply(p: Pass) -> None:
         if x.shape[3] == 1 and op.method == "Default":  # Every output reads all of the input.
-            products.convolve(a, _product(a, p, windows))
+            products.convolve(a, product_of(a, p, windows))
             return
         if channels > x.shape[3]:
             repeated = np.broadcast_to(layout(p.x)[..., None], (*x.shape, channels // x.shape[3]))
             p = p._replace(x=copy_view(a, p.x, repeated).reshaped((*x.shape[:3], channels)))
-        products.convolve_depthwise(a, _product(a, p, windows), op.method == "GEMV" or not is_unrolled)
+        products.convolve_depthwise(a, product_of(a, p, windows), op.method == "GEMV" or not is_unrolled)
 
     run_weighted(
         a, op, output, x, Weights(weights, channels, bias, NO_SCALES, transposed=True), multiply, x.shape[0]
     )
-
-
-@workloads(ops.TransposeConvolution2d)
-def transpose_convolution(
-    a: Assembler,
-    op: ops.TransposeConvolution2d,
-    output: Value,
-    x: Value,
-    weights: Value,
-    bias: Value | None = None,
-) -> None:
-    """Outputs a stride apart meet the same taps, so each such phase is a convolution of its own."""
-    windows = op.windows(x.info, weights.info)
-    images, height, width, channels = output.shape
-    decline_unless(
-        images * math.prod(min(w.stride, w.size) for w in windows) <= 4096, "it would take over 4096 steps"
-    )
-
-    def multiply(p: Pass) -> None:
-        pixel_bytes = channels * p.output.itemsize
-        for top, left in itertools.product(*(range(min(w.stride, w.size)) for w in windows)):
-            (down, rows), (across, columns) = map(_phase, windows, x.shape[1:3], (top, left))
-            taps = _part_of(p.weights.value, (slice(None), rows, columns))
-            product = _product(
-                a,
-                p._replace(weights=p.weights._replace(value=taps if taps.info.size else _zeros_like(taps))),
-                (down, across),
-            )
-            for image in range(images):
-                start = ((image * height + top) * width + left) * pixel_bytes
-                part = product._replace(
-                    x=product.x._replace(offset=image * p.x.info.nbytes // images),
-                    images=1,
-                    output=Rows(p.output.buffer, start, windows[0].stride * width * pixel_bytes),
-                    output_pixel_stride=windows[1].stride * pixel_bytes,
-                )
-                products.convolve(a, part)
-                a.steps[-1].window, a.steps[-1].pixel_bytes = None, 0
-
-    run_weighted(a, op, output, x, Weights(weights, channels, bias, NO_SCALES), multiply, images)
-
-
-def _phase(window: Window, size: int, first: int) -> tuple[Window, slice]:
-    """The convolution that gives outputs `first`, `first` + stride and so on, and its taps."""
-    nearest, tap = divmod(first + window.before, window.stride)
-    taps = range(tap, window.kernel, window.stride)
-    kernel, outputs = max(len(taps), 1), divide_up(window.size - first, window.stride)
-    before = kernel - 1 - nearest
-    backwards = slice(taps[-1], None, -window.stride) if taps else slice(0)
-    return Window(size, kernel, 1, 1, before, outputs + kernel - 1 - before - size), backwards
-
-
-def _zeros_like(taps: Value) -> Value:
-    """Stands in where a stride is longer than the kernel, and outputs have only their bias."""
-    info = taps.info.with_shape(max(size, 1) for size in taps.shape)
-
-    def zeros(_: Array) -> Array:
-        return np.full(info.shape, info.zero_point, info.dtype)
-
-    return taps.derived(info, "zeros", zeros)
 
 
 @workloads(ops.FullyConnected)
