@@ -108,7 +108,8 @@ def choose_chains(layers: Sequence[Layer], steps: Sequence[list[Step]]) -> None:
         alone = _stage_cycles(last.output.info.nbytes) * len(steps[end])
         options = [(best[end][0] + alone, end)]
         if steps[end] and steps[end][-1].rows >= MIN_ROWS:
-            chain, members = Chain(steps[end][-1]), set()
+            chain = Chain(steps[end][-1])
+            members: set[Layer] = set()
             for start in range(end, max(end - MAX_LAYERS, -1), -1):
                 readers = {reader.layer for slot in layers[start].output_slots for reader in slot.connections}
                 if not steps[start] or (members and not readers <= members):

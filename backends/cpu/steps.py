@@ -197,7 +197,10 @@ class Assembler:
         return {"type": type_code(info), "scale": info.scale or 1.0, "zero": self.zero_point(info)}
 
     def result(
-        self, info: TensorInfo, bounds: tuple[float, float] = UNBOUNDED, scale: float | None = None
+        self,
+        info: TensorInfo,
+        bounds: tuple[float, float] = UNBOUNDED,
+        scale: float | np.float32 | None = None,
     ) -> Parameters:
         """An `ann_result`; by default, one that quantizes real values."""
         low, high = bounds
