@@ -129,17 +129,19 @@ def pytorch(device, batches, tuner_mode):
 )
 @click.pass_obj
 def tuner(device, path, modes):
-    """A model untuned, and tuned in each mode."""
+    """A model untuned, and loaded with the file that each mode of the tuner writes."""
     models, notes = {"untuned": ann.load(path, backends=BACKENDS, gpu=ann.GpuOptions(device=device))}, {}
     for mode in modes:
         with tempfile.TemporaryDirectory() as folder:
             file, start = Path(folder, "tuning.json"), time.perf_counter()
             gpu = ann.GpuOptions(device=device, enable_tuner=True, tuner_mode=mode, tuner_file=file)
-            models[mode] = ann.load(path, backends=BACKENDS, gpu=gpu)
+            ann.load(path, backends=BACKENDS, gpu=gpu).close()
             timed = sum(
                 len(entry["microseconds"]) for entry in json.loads(file.read_bytes())["kernels"].values()
             )
             notes[mode] = f"{timed} candidates in {time.perf_counter() - start:.0f} s"
+            gpu = ann.GpuOptions(device=device, tuner_file=file)
+            models[mode] = ann.load(path, backends=BACKENDS, gpu=gpu)
     rng = np.random.default_rng(0)
     inputs = {name: random_input(rng, info) for name, info in models["untuned"].inputs.items()}
     runs = {name: partial(model.run, inputs) for name, model in models.items()}

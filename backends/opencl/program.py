@@ -49,19 +49,17 @@ class DeviceProgram(Program):
                 argument if value is None else context.shared(device, lambda: device.upload(value), [value])
             )
 
+        # Uploaded before the tuner's short-lived buffers, the constants lie together.
+        places = [list(map(resolve, launch.arguments)) for launch in launches]
         tuner = context.shared(Tuner, lambda: Tuner(device, options))
-        ranked = tuner.choose(launches, resolve)
+        ranked = tuner.choose(launches, places)
         compiler = Compiler(device, cache_folder(options))
         programs = compiler.build(
             (launch, variants[0]) for launch, variants in zip(launches, ranked, strict=True)
         )
         self.steps = [
-            _Step(
-                launch,
-                *self._launchable(compiler, launch, variants, program),
-                list(map(resolve, launch.arguments)),
-            )
-            for launch, variants, program in zip(launches, ranked, programs, strict=True)
+            _Step(launch, *self._launchable(compiler, launch, variants, program), arguments)
+            for launch, variants, program, arguments in zip(launches, ranked, programs, places, strict=True)
         ]
         self.outputs = list(map(resolve, segment.outputs))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ import pyopencl as cl
 
 from armnn_py.backends.opencl.compiler import Compiler
 from armnn_py.backends.opencl.device import Device
-from armnn_py.backends.opencl.launch import Argument, Launch, Variant
+from armnn_py.backends.opencl.launch import Launch, Variant
 from armnn_py.backends.opencl.options import TUNER_MODES, GpuOptions
 from armnn_py.backends.opencl.queue import Call, Place, time_calls
 from armnn_py.backends.opencl.storage import cache_folder
@@ -41,18 +41,19 @@ class Tuner:
         self._file = _tuning_file(device, options)
         self._results = self._file.read() if self._file else {}
 
-    def choose(self, launches: Sequence[Launch], resolve: Callable[[Argument], Place]) -> list[list[Variant]]:
-        """Each launch's variants, best first. `resolve` uploads the arguments that are constant."""
-        distinct = {tuning_key(launch): launch for launch in launches}
-        variants = {key: launch.variants(self._device.capacity) for key, launch in distinct.items()}
+    def choose(self, launches: Sequence[Launch], places: Sequence[Sequence[Place]]) -> list[list[Variant]]:
+        """Each launch's variants, best first. `places` are each launch's arguments."""
+        keys = list(map(tuning_key, launches))
+        distinct = dict(zip(keys, zip(launches, places, strict=True), strict=True))
+        variants = {key: launch.variants(self._device.capacity) for key, (launch, _) in distinct.items()}
         if self._options.enable_tuner:
             for key in _with_progress([key for key in distinct if not self._is_tuned(key, variants[key])]):
-                self._results[key] = self._tune(distinct[key], variants[key], resolve)
+                self._results[key] = self._tune(*distinct[key], variants[key])
                 if self._file:
                     self._file.add({key: self._results[key]})
         for key in variants.keys() & self._results.keys():
             variants[key].sort(key=lambda variant: variant.name != self._results[key].best)
-        return [variants[tuning_key(launch)] for launch in launches]
+        return [variants[key] for key in keys]
 
     def _is_tuned(self, key: str, variants: list[Variant]) -> bool:
         known = self._results.get(key)
@@ -62,10 +63,10 @@ class Tuner:
             and any(variant.name == known.best for variant in variants)
         )
 
-    def _tune(self, launch: Launch, variants: list[Variant], resolve: Callable[[Argument], Place]) -> Tuning:
+    def _tune(self, launch: Launch, places: Sequence[Place], variants: list[Variant]) -> Tuning:
         variants = variants[: TUNER_MODES[self._options.tuner_mode]]
         programs = self._compiler.build((launch, variant) for variant in variants)
-        buffers = [self._buffer(resolve(argument)) for argument in launch.arguments]
+        buffers = list(map(self._buffer, places))
         calls = {
             variant.name: Call(program, launch.kernel, variant, buffers)
             for variant, program in zip(variants, programs, strict=True)

@@ -51,8 +51,8 @@ def test_every_setting_that_the_tuner_can_choose(name, dtype, monkeypatch):
 
     sketch, choose, seen = drawn(name, dtype), Tuner.choose, set()
 
-    def choose_unseen(tuner, launches, resolve):
-        (variants,) = choose(tuner, launches, resolve)
+    def choose_unseen(tuner, launches, places):
+        (variants,) = choose(tuner, launches, places)
         settings = {variant.name: set(variant.macros.items()) - seen for variant in variants}
         variants.sort(key=lambda variant: -len(settings[variant.name]))
         seen.update(settings[variants[0].name])
