@@ -200,7 +200,8 @@ def counted(threads):
 def report(by_threads):
     parts = [
         f"{machine('ai-edge-litert', 'openvino')}\n",
-        "A ratio is the faster peer's time over ours. A dash marks what a peer cannot run.\n",
+        "A ratio is the faster peer's time over ours. A dash marks what a peer cannot run. The share of\n"
+        "peak counts each layer's plain multiply-adds, so Winograd's method can take it past 100%.\n",
     ]
     for threads, results in by_threads.items():
         tables = (class_table, model_table, fast_math_table, batch_table, memory_table)

@@ -30,7 +30,9 @@ static void run_step(ann_session *session, int32_t index, int32_t thread, range 
   task.parameters = step->parameters;
   for (int32_t i = 0; i < step->operand_count; i++) {
     const ann_operand *o = &step->operands[i];
-    task.operands[i] = (ann_rows){(char *)(origins[o->space] + o->offset), o->stride, o->repeat, o->ring};
+    const uintptr_t origin =
+        o->space < ANN_RESULT ? origins[o->space] : (uintptr_t)session->results[o->space - ANN_RESULT];
+    task.operands[i] = (ann_rows){(char *)(origin + o->offset), o->stride, o->repeat, o->ring};
   }
   task.begin = rows.begin, task.end = rows.end;
   task.first_column = columns.begin, task.end_column = columns.end;

@@ -17,7 +17,9 @@ typedef struct {
   int64_t stride, repeat, ring;
 } ann_rows;
 
-typedef enum { ANN_ABSOLUTE, ANN_ARENA, ANN_THREAD } ann_space;
+// ANN_RESULT + i is the session's i-th result: a large output, made in the array that the caller keeps.
+typedef enum { ANN_ABSOLUTE, ANN_ARENA, ANN_THREAD, ANN_RESULT } ann_space;
+enum { ANN_MAX_RESULTS = 16 };
 
 typedef struct {
   ann_space space;
@@ -81,6 +83,7 @@ typedef struct {
   char *arena;
   double *seconds;  // If not NULL, [thread][step] times are added to it.
   ann_fault fault;
+  char *results[ANN_MAX_RESULTS];
 } ann_session;
 
 enum { ANN_FINISHED = -1, ANN_FAULTED = -2 };

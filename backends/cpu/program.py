@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Container
 from typing import Any
 
 from armnn_py.backends.arena import Lifetime, plan_arena
@@ -15,6 +17,8 @@ from armnn_py.backends.cpu.workloads.copying import copy_view, layout
 from armnn_py.backends.interface import LoadContext, Program, Segment, Session
 
 _PAGE = 4096
+_LARGE = 1 << 17
+"""From this many bytes, copying an output costs more than making room for it at each run."""
 
 
 class CpuProgram(Program):
@@ -34,21 +38,48 @@ class CpuProgram(Program):
         stages = list(schedule(assembler.steps, {value.buffer for value in outputs}, self.threads))
         self.steps = [step for stage in stages for step in stage.steps]
 
-        offsets, shared_bytes = _plan_memory(stages, inputs, outputs)
+        results = self._results(inputs, outputs)
+        self.results = [(outputs.index(x), x.info) for x in results.values()]
+        offsets, shared_bytes = _plan_memory(stages, inputs, outputs, results)
         self.inputs, self.outputs = (
-            [(offsets[root] + offset, x.info) for x in values for root, offset in [x.buffer.root()]]
+            [
+                (offsets[root] + at, x.info)
+                for x in values
+                for root, at in [x.buffer.root()]
+                if root in offsets
+            ]
             for values in (inputs, outputs)
         )
-        self.native = self._link(stages, offsets, round_up(shared_bytes + lib.ANN_SLACK, _PAGE), context)
+        addresses = {buffer: (lib.ANN_ARENA, offset) for buffer, offset in offsets.items()}
+        addresses |= {buffer: (lib.ANN_RESULT + index, 0) for index, buffer in enumerate(results)}
+        self.native = self._link(stages, addresses, round_up(shared_bytes + lib.ANN_SLACK, _PAGE), context)
         self.working_bytes = self.native.thread_offset + self.threads * self.native.thread_bytes
 
     def new_session(self) -> Session:
         return CpuSession(self)
 
+    def _results(self, inputs: list[Value], outputs: list[Value]) -> dict[Buffer, Value]:
+        """The large outputs that can be made in the caller's arrays, which have no slack for a reader."""
+        large = [x for x in outputs if x.info.nbytes >= _LARGE and not self.isa.byte_shift(x.info.dtype)]
+        if not large:
+            return {}
+        read = [operand.buffer for step in self.steps for operand in step.operands[1:]]
+        uses = Counter(buffer.root()[0] for buffer in read + [x.buffer for x in (*inputs, *outputs)])
+        results = [
+            (root, x)
+            for x in large
+            for root, _ in [x.buffer.root()]
+            if uses[root] == 1 and root.size == x.info.nbytes
+        ]
+        return dict(results[: lib.ANN_MAX_RESULTS])
+
     def _link(
-        self, stages: list[Stage], offsets: dict[Buffer, int], shared_bytes: int, context: LoadContext
+        self,
+        stages: list[Stage],
+        addresses: dict[Buffer, tuple[int, int]],
+        shared_bytes: int,
+        context: LoadContext,
     ) -> Any:
-        addresses = {buffer: (lib.ANN_ARENA, offset) for buffer, offset in offsets.items()}
         steps: list[tuple[Any, ...]] = []
         native_stages, private_bytes = [], 0
         for stage in stages:
@@ -117,7 +148,7 @@ def _in_arena(assembler: Assembler, value: Value) -> Value:
 
 
 def _plan_memory(
-    stages: list[Stage], inputs: list[Value], outputs: list[Value]
+    stages: list[Stage], inputs: list[Value], outputs: list[Value], results: Container[Buffer]
 ) -> tuple[dict[Buffer, int], int]:
     uses = [[value.buffer for value in inputs]]
     for stage in stages:
@@ -128,7 +159,7 @@ def _plan_memory(
     lifetimes: dict[Buffer, Lifetime] = {}
     for time, buffers in enumerate(uses):
         for root, _ in map(Buffer.root, buffers):
-            if not root.recipe and not root.is_private:
+            if not (root.recipe or root.is_private or root in results):
                 lifetimes[root] = Lifetime(
                     root.size, lifetimes[root].first if root in lifetimes else time, time
                 )

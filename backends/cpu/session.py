@@ -20,7 +20,7 @@ _run = lib.ann_run
 
 
 class CpuSession(Session):
-    """Kernels never see the caller's arrays: they are copied in and out, changing signedness on the way."""
+    """Inputs, and outputs that are not large, are copied in and out, changing signedness on the way."""
 
     def __init__(self, program: CpuProgram) -> None:
         self._program = program
@@ -49,12 +49,25 @@ class CpuSession(Session):
                 view[...] = inputs[index]
             else:
                 np.bitwise_xor(inputs[index], flip, view)
+        results = self._new_results() if self._program.results else ()
         stage = 0
         while (stage := _run(self._native, stage)) != _FINISHED:
             if stage == _FAULTED:
                 step = self._program.steps[self._native.fault.step]
                 raise InputError(f"{step.layer}: {step.refusal.format(self._native.fault.value)}")
-        return [view.copy() if flip is None else np.asarray(view ^ flip) for view, flip in self._outputs]
+        outputs = [view.copy() if flip is None else np.asarray(view ^ flip) for view, flip in self._outputs]
+        for place, result in results:
+            outputs.insert(place, result)
+        return outputs
+
+    def _new_results(self) -> list[tuple[int, Array]]:
+        """Arrays for the kernels to fill, each with its place among the outputs."""
+        results = []
+        for index, (place, info) in enumerate(self._program.results):
+            result = np.empty(info.shape, info.dtype)
+            self._native.results[index] = ffi.from_buffer(result)
+            results.append((place, result))
+        return results
 
     def _profile(self, inputs: Sequence[Array], timings: list[Timing]) -> list[Array]:
         """A layer's time is that of the thread that spent longest on it."""

@@ -72,5 +72,11 @@ class ReferenceProgram(Program, Session):
                 del values[slot]
             if timings is not None:
                 timings.append(Timing(layer, "numpy", time.perf_counter() - start))
-        # A result may be a view of an input, a constant or another result.
-        return [values[slot].copy() for slot in self._segment.outputs]
+        # A result may be an input, a constant or another result, or a view of one.
+        taken = {*map(id, inputs), *map(id, self._constants.values())}
+        outputs = []
+        for array in map(values.__getitem__, self._segment.outputs):
+            is_new = array.flags.owndata and array.flags.carray and id(array) not in taken
+            outputs.append(array if is_new else array.copy())
+            taken.add(id(array))
+        return outputs

@@ -29,7 +29,7 @@ INLINE void scatter_by(ann_operation operation, ann_task *task) {
   const ann_scattering p = *(const ann_scattering *)task->parameters;
   const int64_t bytes = p.places.slice_bytes;
   const char *updates = row_at(task, 1, 0), *indices = row_at(task, 2, 0);
-  char *const output = row_at(task, 0, 0);
+  char *const output = row_at(task, 3, 0);
   for (int64_t i = 0, slice; i < p.count; i++, updates += p.update_stride) {
     if (p.skips_negative && index_at(&p.places, indices, i) < 0) continue;
     if (!find_slice(task, &p.places, p.places.depth, indices, i, &slice)) return;

@@ -2,8 +2,8 @@
 #pragma once
 #include "../parameters.h"
 
-// scatter: output, which already holds its first values, then updates and indices. Each of `count` slices
-// is merged into the place that its indices pick; ANN_IDENTITY overwrites what is there.
+// scatter: output, updates, indices, and the output again, as it is read too. Each of `count` slices is
+// merged into the place that its indices pick; ANN_IDENTITY overwrites what is there.
 typedef struct {
   ann_gathering places;
   ann_operation operation;

@@ -121,3 +121,17 @@ def test_the_instruction_set_can_be_capped(isa, monkeypatch):
     monkeypatch.setenv("ARMNN_PY_ISA", "sse9")
     with pytest.raises(ann.InputError, match="ARMNN_PY_ISA is 'sse9'; expected one of portable"):
         cpu.instruction_set()
+
+
+def test_large_outputs_belong_to_the_caller():
+    """Some are made in new arrays; not those that a layer reads, or that another output is part of."""
+    s = Sketch("float32")
+    x = s.input(260, 131)
+    negated, squared = (s.add(ops.ElementwiseUnary(name), x) for name in ("Neg", "Square"))
+    mean, rows = s.add(ops.Reduce("Mean", (0,)), negated), s.move(ops.Slice((1, 0), (259, 131)), squared)
+    model = s.check(negated, mean, squared, rows, s.move(ops.Concat(1), x, s.add(ops.Softmax(), x)))
+    first = model.run(s.arrays)
+    expected = {name: array.copy() for name, array in first.items()}
+    model.run({"x0": s.arrays["x0"] + 1})
+    np.testing.assert_equal(first, expected)
+    assert all(array.flags.owndata for array in first.values())

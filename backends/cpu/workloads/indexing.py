@@ -108,7 +108,7 @@ def _scatter(
         "skips_negative": skips_negative,
     }
     fill(a, output, start)
-    operands = [value.rows() for value in (output, updates, indices)]
+    operands = [value.rows() for value in (output, updates, indices, output)]
     a.add(Step("scatter", "ann_scattering", parameters, operands, refusal=refusal))
 
 
