@@ -14,7 +14,7 @@ INLINE vf32 apply(ann_type type, ann_operation operation, vf32 a, vf32 b) {
     case ANN_PRELU: return at_least(a, splat(0)) + at_most(a, splat(0)) * b;
     case ANN_FLOORDIV: return round_down(a / b);
     case ANN_GATE: return a / (1 + bounded_exp(-b));
-    default: return EACH_LANE(powf(a[lane], b[lane]));
+    default: return raised(a, b);
   }
 }
 
@@ -69,13 +69,10 @@ KERNEL(binary) {
 #undef CASE
 }
 
-INLINE void compare_as(ann_type type, ann_task *task) {
-  const ann_operation operation = ((const ann_elementwise *)task->parameters)->operation;
-  const bool differs = operation == ANN_NOTEQUAL;
-  const int32_t less = differs || operation == ANN_LESS || operation == ANN_LESSOREQUAL;
-  const int32_t equal =
-      operation == ANN_EQUAL || operation == ANN_LESSOREQUAL || operation == ANN_GREATEROREQUAL;
-  const int32_t greater = differs || operation == ANN_GREATER || operation == ANN_GREATEROREQUAL;
+#define HOLDS(operation, a, b) \
+  (operation == ANN_LESS ? a < b : operation == ANN_LESSOREQUAL ? a <= b : operation == ANN_EQUAL ? a == b : a != b)
+
+INLINE void compare_as(ann_type type, ann_operation operation, ann_task *task) {
   EACH_RUN(r, 2, 1)
   EACH_BLOCK(r, {
     vf32 a[BLOCK_VECS], b[BLOCK_VECS];
@@ -84,18 +81,25 @@ INLINE void compare_as(ann_type type, ann_task *task) {
     load_argument(type == ANN_I32 ? ANN_F32 : type, a, r.in[0], i, &p.arguments[0]);
     load_argument(type == ANN_I32 ? ANN_F32 : type, b, r.in[1], i, &p.arguments[1]);
     EACH_VECTOR(v) {
-      const vi32 below = type == ANN_I32 ? (vi32)a[v] < (vi32)b[v] : a[v] < b[v];
-      const vi32 above = type == ANN_I32 ? (vi32)a[v] > (vi32)b[v] : a[v] > b[v];
-      const vi32 same = type == ANN_I32 ? (vi32)a[v] == (vi32)b[v] : a[v] == b[v];
-      truths[v] = (below & less) | (same & equal) | (above & greater) | (~same & (int32_t)differs);
+      truths[v] = 1 & (type == ANN_I32 ? HOLDS(operation, (vi32)a[v], (vi32)b[v]) : HOLDS(operation, a[v], b[v]));
     }
     store_up_to(r.out + i, narrow(truths[0], truths[1], truths[2], truths[3], 0), count);
   });
 }
 
-KERNEL(compare) {
+INLINE void compare_by(ann_operation operation, ann_task *task) {
   const ann_type type = ((const ann_elementwise *)task->parameters)->arguments[0].encoding.type;
-  type == ANN_I32 ? compare_as(ANN_I32, task) : FOR_REAL_TYPE(type, compare_as, task);
+  type == ANN_I32 ? compare_as(ANN_I32, operation, task) : FOR_REAL_TYPE(type, compare_as, operation, task);
+}
+
+// Python exchanges the inputs of the other two comparisons.
+KERNEL(compare) {
+  switch (((const ann_elementwise *)task->parameters)->operation) {
+    case ANN_LESS: compare_by(ANN_LESS, task); break;
+    case ANN_LESSOREQUAL: compare_by(ANN_LESSOREQUAL, task); break;
+    case ANN_EQUAL: compare_by(ANN_EQUAL, task); break;
+    default: compare_by(ANN_NOTEQUAL, task);
+  }
 }
 
 INLINE vq8 load_repeating(int size, const char *in, int64_t i, bool repeats) {

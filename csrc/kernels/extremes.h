@@ -3,9 +3,22 @@
 #include "encoding.h"
 #include "functions.h"
 
+// The lanes' greatest or least over at least a vector of bytes.
+INLINE vq8 extreme_bytes(const q8 *in, int64_t count, bool least) {
+  vq8 best = LOAD(vq8, in + count - VEC_BYTES);
+  for (int64_t i = 0; i + VEC_BYTES < count; i += VEC_BYTES)
+    best = least ? byte_min(best, LOAD(vq8, in + i)) : byte_max(best, LOAD(vq8, in + i));
+  return best;
+}
+
 // Lanes whose greatest is that of `sign` times the stored values, which are exact as floats. NaN is
 // passed over.
 INLINE vf32 greatest_lanes(ann_type type, const void *in, int64_t count, float sign) {
+  q8 bytes[VEC_BYTES + LANES] = {0};
+  if (type == ANN_Q8 && count > VEC_BYTES) {
+    STORE(bytes, sign < 0 ? extreme_bytes(in, count, true) : extreme_bytes(in, count, false));
+    in = bytes, count = VEC_BYTES;
+  }
   vf32 best[BLOCK_VECS];
   EACH_VECTOR(v) best[v] = splat(-INFINITY);
   int64_t i = 0;

@@ -70,9 +70,12 @@ INLINE vf32 exp_less_one(vf32 x) {
 
 INLINE vf32 sigmoid(vf32 x) { return 1 / (1 + bounded_exp(-x)); }
 
+// The minimax ratio of these degrees up to 8.5. Beyond that it rises past 1.
 INLINE vf32 hyperbolic_tangent(vf32 x) {
-  const vf32 rise = exp_less_one(x + x);
-  return rise / (rise + 2);
+  const vf32 t = bounded(x, -16, 16), s = t * t;
+  const vf32 above = POLYNOMIAL(s, 1.42691905e-8f, 2.12510149e-5f, 3.53402498e-3f, 0.134132453f, 1);
+  const vf32 below = POLYNOMIAL(s, 8.14510737e-7f, 3.34886180e-4f, 2.60227441e-2f, 0.467465681f, 1);
+  return bounded(t * above / below, -1, 1);
 }
 
 // x = 2^e m with m within a factor of sqrt 2 of 1, and ln m = 2 atanh((m - 1) / (m + 1)).
@@ -89,16 +92,27 @@ INLINE vf32 logarithm(vf32 x) {
 // sin(x + turns * pi), for `turns` of 0 or 1/2. The C library takes arguments too large to reduce here.
 INLINE vf32 sine(vf32 x, float turns) {
   if (FOLD(int_min, magnitude(x) > 4096)) return EACH_LANE(turns ? cosf(x[lane]) : sinf(x[lane]));
-  const vf32 shifted = x * 0.318309886f + turns + 0x1.8p23f, n = shifted - 0x1.8p23f - turns;
-  const vf32 r = x - n * 3.140625f - n * 9.67502594e-4f - n * 1.50995799e-7f;
+  const vf32 shifted = multiply_add(x, splat(0.318309886f), splat(turns)) + 0x1.8p23f;
+  const vf32 n = shifted - 0x1.8p23f - turns, near = multiply_add(n, splat(-3.140625f), x);
+  const vf32 r = multiply_add(n, splat(-1.50995799e-7f), multiply_add(n, splat(-9.67502594e-4f), near));
   const vf32 series = POLYNOMIAL(r * r, -1 / 39916800.f, 1 / 362880.f, -1 / 5040.f, 1 / 120.f, -1 / 6.f, 1);
   return (vf32)((vi32)(r * series) ^ (vi32)shifted << 31);
 }
 
-// With erfc as in Abramowitz and Stegun's formula 7.1.26, whose error is 1.5e-7.
+// With the minimax ratio of these degrees for the normal distribution, which is within 1e-7 of 0 or 1
+// beyond 5.3.
 INLINE vf32 gelu(vf32 x) {
-  const vf32 t = 1 / multiply_add(magnitude(x), splat(0.3275911f * 0.707106781f), splat(1));
-  const vf32 series = POLYNOMIAL(t, 1.061405429f, -1.453152027f, 1.421413741f, -0.284496736f, 0.254829592f);
-  const vf32 tail = 0.5f * t * series * bounded_exp(at_least(-0.5f * x * x, splat(-60)));
-  return x * choose(x < 0, tail, 1 - tail);
+  const vf32 t = at_most(x, splat(5.3f)), s = t * t;
+  const vf32 above =
+      POLYNOMIAL(s, 5.71659784e-6f, 3.11153412e-4f, 5.51345144e-3f, 4.94456668e-2f, 0.398942214f);
+  const vf32 below =
+      POLYNOMIAL(s, 4.88779137e-7f, 1.10925276e-4f, 2.69448364e-3f, 3.72612452e-2f, 0.290605931f, 1);
+  return x * (vf32)((vi32)multiply_add(t, above / below, splat(0.5f)) & (x > -5.3f));
+}
+
+// The C library takes negative bases, and results so large or small that the product would lose digits.
+INLINE vf32 raised(vf32 base, vf32 exponent) {
+  const vf32 product = logarithm(base) * exponent;
+  if (FOLD(int_min, ~(magnitude(product) < 16))) return EACH_LANE(powf(base[lane], exponent[lane]));
+  return bounded_exp(product);
 }

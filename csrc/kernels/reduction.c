@@ -67,8 +67,8 @@ INLINE void reduce_as(ann_type type, ann_task *task) {
 
 KERNEL(reduce) { FOR_REAL_TYPE(((const ann_reduction *)task->parameters)->input.type, reduce_as, task); }
 
-// For bytes, a value and its reversed index share a lane, so that one maximum finds both.
-enum { INDEX_BITS = 23, INDEX_MASK = (1 << INDEX_BITS) - 1 };
+// In short groups of bytes, a value and its reversed index share a lane, so that one maximum finds both.
+enum { INDEX_BITS = 23, INDEX_MASK = (1 << INDEX_BITS) - 1, SHORT_GROUP = 128 };
 
 INLINE vi32 first_extreme_bytes(const q8 *in, int64_t length, int64_t count, bool least) {
   const q8 *group[LANES];
@@ -89,7 +89,7 @@ INLINE vi32 first_extreme_bytes(const q8 *in, int64_t length, int64_t count, boo
 
 // Of up to LANES groups, one to each lane.
 INLINE vi32 first_extremes(ann_type type, const char *in, int64_t length, int64_t count, float sign) {
-  if (type == ANN_Q8 && length <= INDEX_MASK)
+  if (type == ANN_Q8 && length <= SHORT_GROUP)
     return first_extreme_bytes((const q8 *)in, length, count, sign < 0);
   vf32 lanes[LANES] = {0};
   vi32 firsts[LANES] = {0};
@@ -98,6 +98,10 @@ INLINE vi32 first_extremes(ann_type type, const char *in, int64_t length, int64_
     lanes[g] = greatest_lanes(type, in + g * length * size_of(type), length, sign);
   const vf32 best = sign * FOLD_EACH(at_least, lanes);
   for (int g = 0; g < count; g++, in += length * size_of(type)) {
+    if (type == ANN_Q8) {
+      firsts[g] = splat_int((const char *)memchr(in, (int32_t)best[g], length) - in);
+      continue;
+    }
     vi32 first = splat_int(INT32_MAX), places = lane_numbers();
     for (int64_t i = 0; i < length; i += LANES, places += LANES)
       first = int_min(first, places | ((load_steps(type, in, i, 0) != best[g]) & INT32_MAX));

@@ -153,6 +153,38 @@ def test_clamped_integers():
     s.check(s.move(ops.Activation("ReLu"), x), s.move(ops.Activation("BoundedReLu", low=-1, high=6), x))
 
 
+def test_powers():
+    s = Sketch("float32")
+    bases = np.concatenate(
+        [np.geomspace(1e-9, 1e9, 400), [0, -0.0, -2, np.inf, np.nan], np.linspace(0.1, 9, 99)]
+    )
+    x = given(s, bases, "float32")
+    for exponent in (0, 3, -0.75, 1.5, 4, np.inf):
+        power = s.move(ops.ElementwiseBinary("Power"), x, np.array(exponent, np.float32))
+        s.network.add_output(str(exponent), power)
+    expected = s.load("CpuRef").run(s.arrays)
+    for name, found in s.load("CpuAcc").run(s.arrays).items():
+        np.testing.assert_allclose(found, expected[name], rtol=5e-6, err_msg=name)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "bool"])
+def test_extremes_of_long_rows_of_bytes(dtype):
+    s = Sketch("float32" if dtype == "bool" else dtype)
+    reductions = ("Any", "All") if dtype == "bool" else ("Max", "Min")
+    results = []
+    for length in (31, 33, 65, 128, 129, 1001):
+        # Each row has one peak and one trough, which may be at either end.
+        rows = np.eye(length, dtype=int)[[0, 1, length // 2, -2, -1]]
+        if dtype == "bool":
+            x = given(s, [*rows, *1 - rows, 0 * rows[0], rows[0] | 1], bool)
+        else:
+            x = s.input(*rows.shape)
+            s.arrays[x.name] = (100 + 20 * rows - 110 * rows[::-1]).astype(dtype)
+        results += [s.move(ops.ArgMinMax(name, 1), x) for name in ("Max", "Min")]
+        results += [s.move(ops.Reduce(name, (axis,)), x) for name in reductions for axis in (0, 1)]
+    s.check(*results)
+
+
 def test_booleans():
     s = Sketch("float32")
     x, y = plain(s, "bool", 3, 131), given(s, [[True], [False], [True]])
@@ -162,4 +194,5 @@ def test_booleans():
         *map(ops.Comparison, ("Equal", "NotEqual")),
     ]
     casts = [s.move(ops.Cast(name), x) for name in ("int8", "uint8", "int32", "float32")]
+    casts.append(s.move(ops.Reduce("Any", (1,)), y))
     s.check(*casts, *(s.move(op, *pair) for op in functions for pair in ((x, y), (y, x))))

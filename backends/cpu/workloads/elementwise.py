@@ -13,6 +13,7 @@ from armnn_py.backends.cpu.steps import (
     Assembler,
     Value,
     computed,
+    constant,
     require_real,
     temporary,
     type_code,
@@ -126,8 +127,11 @@ def binary(a: Assembler, op: ops.ElementwiseBinary, output: Value, x: Value, y: 
     if _try_table(a, op, output, x, y):
         return
     is_plain_power = op.operation == "Power" and not op.activation and y.is_constant and y.info.size == 1
-    if is_plain_power and x.info.is_float and (function := _POWERS.get(y.values().item())):
-        _unary(a, function, output, x.reshaped(output.shape))
+    exponent = y.values().item() if is_plain_power and x.info.is_float else None
+    if exponent in _POWERS:
+        _unary(a, _POWERS[exponent], output, x.reshaped(output.shape))
+    elif exponent == 3:  # As in GELU, where half of the bases are negative.
+        _binary(a, "Mul", output, a.apply(ops.ElementwiseUnary("Square"), x), x)
     else:
         _binary(a, op.operation, output, x, y, op.bounds)
 
@@ -157,7 +161,7 @@ def _binary(
         )
     else:
         require_real(output, x, y)
-        cycles = 20 if name == "Power" else 0.25 if code == lib.ANN_F32 else 0.5
+        cycles = 3 if name == "Power" else 0.25 if code == lib.ANN_F32 else 0.5
         map_elements(a, "binary", parameters, output, [x, y], cycles=cycles)
 
 
@@ -176,7 +180,9 @@ def comparison(a: Assembler, op: ops.Comparison, output: Value, x: Value, y: Val
         x, y = as_bytes(a, x), as_bytes(a, y)
     if x.info.dtype != np.int32 or x.info.is_quantized or y.info.is_quantized:
         require_real(x, y)
-    map_elements(a, "compare", {"operation": operation_code(op.operation)}, output, [x, y], cycles=0.4)
+    name = op.operation.replace("Greater", "Less")
+    inputs = [x, y] if name == op.operation else [y, x]
+    map_elements(a, "compare", {"operation": operation_code(name)}, output, inputs, cycles=0.3)
 
 
 @workloads(ops.Select)
@@ -214,14 +220,8 @@ def cast(a: Assembler, op: ops.Cast, output: Value, x: Value) -> None:
     if x.info.dtype == output.info.dtype:
         a.alias(output, x)
     elif kinds == (lib.ANN_Q8, lib.ANN_Q8):
-        flips = a.zero_point(target.info) != a.zero_point(source.info)
-        _byte_binary(
-            a,
-            "Add",
-            target,
-            source,
-            scalar(flips * (-128 if a.isa.byte_type.kind == "i" else 128), a.isa.byte_type),
-        )
+        shift = np.array(a.zero_point(target.info) - a.zero_point(source.info)).astype(a.isa.byte_type)
+        _byte_binary(a, "Add", target, source, constant(shift))
     elif kinds == (lib.ANN_F32, lib.ANN_F16) or (kinds[1] == lib.ANN_F32 and kinds[0] != lib.ANN_I64):
         _convert(a, target, source)
     elif kinds == (lib.ANN_Q8, lib.ANN_BOOL):

@@ -22,7 +22,7 @@ from armnn_py.backends.cpu.steps import (
     workloads,
 )
 from armnn_py.backends.cpu.workloads.copying import transposed
-from armnn_py.backends.cpu.workloads.elementwise import operation_code
+from armnn_py.backends.cpu.workloads.elementwise import as_bytes, operation_code
 from armnn_py.backends.cpu.workloads.image import REDUCTIONS, check_reduction, pool
 from armnn_py.backends.interface import decline_unless
 from armnn_py.backends.reference.reduction import rescale, softmax_table
@@ -68,12 +68,18 @@ def _along_axis(
 
 @workloads(ops.Reduce)
 def reduce(a: Assembler, op: ops.Reduce, output: Value, x: Value) -> None:
+    if op.operation in ("Any", "All"):
+        op = op.but(operation="Max" if op.operation == "Any" else "Min")
+        output, x = as_bytes(a, output), as_bytes(a, x)
     axes = [axis for axis in op.reduced_axes(len(x.shape)) if x.shape[axis] > 1]
     first = axes[0] if axes else len(x.shape)
     others = [axis for axis in range(first, len(x.shape)) if axis not in axes]
     outer, count = math.prod(x.shape[:first]), math.prod(x.shape[axis] for axis in axes)
     inner = x.info.size // outer // count
     check_reduction(op.operation, output, x, count)
+    if count == 1 and x.info.same_encoding(output.info):
+        a.alias(output, x)
+        return
     x = transposed(a, x, [*range(first), *axes, *others])
 
     if inner > 1:
@@ -91,6 +97,7 @@ def reduce(a: Assembler, op: ops.Reduce, output: Value, x: Value) -> None:
 
 @workloads(ops.ArgMinMax)
 def arg_min_max(a: Assembler, op: ops.ArgMinMax, output: Value, x: Value) -> None:
+    x = as_bytes(a, x) if x.info.dtype == bool else x
     decline_unless(
         type_code(x.info) in (lib.ANN_F32, lib.ANN_Q8, lib.ANN_Q16),
         f"it has no kernel for {x.info.data_type}",
