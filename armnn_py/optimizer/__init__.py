@@ -10,7 +10,7 @@ from armnn_py.optimizer.folding import fold_constants, fold_shapes, remove_dead_
 from armnn_py.optimizer.passes import apply_rewrites
 from armnn_py.optimizer.unrolling import unroll_control_flow
 
-__all__ = ["optimize", "optimize_with"]
+__all__ = ["backend_names", "optimize", "optimize_owned", "optimize_with"]
 
 
 def optimize(
@@ -21,12 +21,20 @@ def optimize(
     rewrite: bool = True,
 ) -> OptimizedGraph:
     """Optimizes a copy of `network`, giving each layer to the first of `backends` that takes it."""
-    names = (backends,) if isinstance(backends, str) else tuple(backends)
-    return optimize_with(network, OptimizerOptions(names, fast_math, rewrite))
+    return optimize_with(network, OptimizerOptions(backend_names(backends), fast_math, rewrite))
+
+
+def backend_names(backends: Sequence[str] | str) -> tuple[str, ...]:
+    return (backends,) if isinstance(backends, str) else tuple(backends)
 
 
 def optimize_with(network: Network, options: OptimizerOptions) -> OptimizedGraph:
-    source = (network.source if isinstance(network, OptimizedGraph) else network).copy()
+    source = network.source if isinstance(network, OptimizedGraph) else network
+    return optimize_owned(source.copy(), options)
+
+
+def optimize_owned(source: Network, options: OptimizerOptions) -> OptimizedGraph:
+    """For a network that nothing else holds: it is edited, and kept as the graph's `source`."""
     remove_dead_layers(source)
     source.infer()
     # What holds for every input shape is folded in the source, so that all shapes share it.

@@ -11,7 +11,7 @@ from armnn_py.optimizer.scheduling import DEVICE_BACKEND, group_by_backend, inse
 
 def computes(layer: Layer) -> bool:
     """Whether a backend has work to do for this layer."""
-    return not isinstance(layer.op, Input | Output | Constant)
+    return not isinstance(layer.op, (Input, Output, Constant))
 
 
 def assign_backends(graph: OptimizedGraph) -> None:

@@ -11,7 +11,7 @@ from armnn_py.backends.interface import LoadContext, Program, Segment
 from armnn_py.errors import located, require
 from armnn_py.graph import Layer, Network, OptimizedGraph, OutputSlot, TensorInfo
 from armnn_py.ops.control import ControlFlow, If, While, loop_invariant, result_infos, with_shapes
-from armnn_py.optimizer import optimize_with
+from armnn_py.optimizer import optimize_owned, optimize_with
 from armnn_py.optimizer.assignment import computes
 from armnn_py.runtime.control import Branch, LateShaped, Loop
 from armnn_py.runtime.plan import Plan, plan_cache, state_last
@@ -29,7 +29,8 @@ def compile_graph(graph: OptimizedGraph, context: LoadContext) -> Plan:
 
 
 def compile_network(network: Network, context: LoadContext, late_depth: int = 0) -> Plan:
-    return _Compiler(context, late_depth).compile(optimize_with(network, context.options))
+    """Takes `network` over, as `optimize_owned` does."""
+    return _Compiler(context, late_depth).compile(optimize_owned(network, context.options))
 
 
 class _Compiler:

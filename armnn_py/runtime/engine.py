@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +57,12 @@ class Engine:
         if route.batch is None:
             return infos
         return [x.with_shape(_batched(x.shape, route.batch)) if x.is_static else x for x in infos]
+
+    def runner(self, route: Route, state: State) -> Callable[[Sequence[Array]], list[Array]]:
+        """`run` on one route, by the fewest calls."""
+        if route.batch is None and not self.is_stateful:
+            return route.plan.run
+        return functools.partial(self.run, route, state=state)
 
     def run(
         self,

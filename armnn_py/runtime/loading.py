@@ -11,7 +11,7 @@ from armnn_py.backends.interface import LoadContext
 from armnn_py.backends.opencl.options import GpuOptions
 from armnn_py.errors import InputError
 from armnn_py.graph import OptimizedGraph, OptimizerOptions
-from armnn_py.optimizer import optimize
+from armnn_py.optimizer import backend_names, optimize_owned
 from armnn_py.runtime.model import Model
 from armnn_py.runtime.threads import default_threads
 
@@ -58,4 +58,5 @@ def load(
     from armnn_py.parsers import parse
 
     runtime = Runtime(threads, gpu)
-    return runtime.load(optimize(parse(source, signature=signature), backends, fast_math=fast_math))
+    options = OptimizerOptions(backend_names(backends), fast_math)
+    return runtime.load(optimize_owned(parse(source, signature=signature), options))

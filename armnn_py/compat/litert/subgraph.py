@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from armnn_py.compat.errors import error_as, raised_as
 from armnn_py.compat.litert.details import Details, tensor_details
 from armnn_py.errors import Error
 from armnn_py.graph import Array, OptimizerOptions, Shape, TensorInfo
-from armnn_py.optimizer import optimize_with
+from armnn_py.optimizer import optimize_owned
 from armnn_py.parsers import record
 from armnn_py.parsers.variables import state_name
 from armnn_py.runtime import Runtime, State
@@ -31,17 +31,28 @@ class Settings(NamedTuple):
     state: State
 
 
-@dataclass
 class Allocation:
     """The tensors for one set of input shapes. It is replaced whole, so its parts always agree."""
 
-    engine: Engine
-    route: Route
-    inputs: dict[int, Array]
-    unset: set[int]
-    outputs: dict[int, Array] = field(default_factory=dict)
-    infos: dict[int, TensorInfo] = field(default_factory=dict)
-    """The inferred infos, filled when a shape is first asked for."""
+    def __init__(
+        self,
+        engine: Engine,
+        route: Route,
+        state: State,
+        inputs: dict[int, Array],
+        unset: set[int],
+        results: Sequence[Array] = (),
+    ) -> None:
+        self.engine = engine
+        self.route = route
+        self.run = engine.runner(route, state)
+        self.inputs = inputs
+        self.arguments = list(inputs.values())
+        self.unset = unset
+        self.results = results
+        """What the last run gave."""
+        self.infos: dict[int, TensorInfo] = {}
+        """The inferred infos, filled when a shape is first asked for."""
 
 
 class Subgraph:
@@ -55,7 +66,9 @@ class Subgraph:
             i: tuple(record.tensors[i].shape) for i in record.inputs if not record.tensors[i].is_constant
         }
         inner = (i for op in record.operators for i in op.outputs if record.tensors[i].type != "RESOURCE")
-        self._outputs = list(dict.fromkeys([*record.outputs, *(inner if settings.preserves_all else ())]))
+        kept = dict.fromkeys([*record.outputs, *(inner if settings.preserves_all else ())])
+        self._outputs = {index: position for position, index in enumerate(kept)}
+        """Where each tensor that is kept comes among a run's results."""
         self._engine: Engine | None = None
         self._previous: Allocation | None = None
         """The last allocation made, which still tells shapes after a resize."""
@@ -81,14 +94,14 @@ class Subgraph:
         if self.allocation is not None:
             return
         engine, route = self._routed(tuple(self._shapes.values()))
-        allocation, previous = Allocation(engine, route, {}, set()), self._previous
+        inputs, unset, previous = {}, set(), self._previous
         for index, shape in self._shapes.items():
             if previous and index not in previous.unset and previous.inputs[index].shape == shape:
-                allocation.inputs[index] = previous.inputs[index]
+                inputs[index] = previous.inputs[index]
             else:
-                allocation.inputs[index] = np.zeros(shape, self.record.tensors[index].info.dtype)
-                allocation.unset.add(index)
-        self._adopt(allocation)
+                inputs[index] = np.zeros(shape, self.record.tensors[index].info.dtype)
+                unset.add(index)
+        self._adopt(Allocation(engine, route, self._state, inputs, unset))
 
     def set(self, index: int, value: Any) -> None:
         allocation = self.allocation
@@ -111,28 +124,26 @@ class Subgraph:
                 RuntimeError, f"{self._describe(min(allocation.unset))} was never set; call set_tensor()"
             )
         try:
-            results = allocation.engine.run(allocation.route, [*allocation.inputs.values()], self._state)
+            allocation.results = allocation.run(allocation.arguments)
         except Error:
             with raised_as(RuntimeError):  # Entering this costs too much for every run.
                 raise
-        for position, index in enumerate(self._outputs):
-            allocation.outputs[index] = results[position]
 
     def call(self, values: Mapping[int, Any]) -> dict[int, Array]:
         """Resizes, allocates, sets and invokes as one step, which other threads cannot disturb."""
         inputs = {index: self._checked(index, values.get(index), None).copy() for index in self._shapes}
         shapes = {index: array.shape for index, array in inputs.items()}
-        allocation = Allocation(*self._routed(tuple(shapes.values())), inputs, set())
+        allocation = Allocation(*self._routed(tuple(shapes.values())), self._state, inputs, set())
         self._adopt(allocation)
         self._shapes = shapes
         self.invoke(allocation)
-        return allocation.outputs
+        return dict(zip(self._outputs, allocation.results, strict=True))
 
     def get(self, index: int) -> Array:
         """The tensor's own array, which the caller must copy or guard."""
         allocation = self.allocation
-        if allocation and index in allocation.outputs:
-            return allocation.outputs[index]
+        if allocation and allocation.results and index in self._outputs:
+            return allocation.results[self._outputs[index]]
         tensor = self.tensor(index)
         if tensor.is_constant and not tensor.is_variable:
             with raised_as(ValueError):
@@ -182,14 +193,14 @@ class Subgraph:
         state.samples = samples if any(samples) else []
 
     def __getstate__(self) -> dict[str, Any]:
-        arrays = (allocation := self.allocation) and (allocation.inputs, allocation.unset, allocation.outputs)
+        arrays = (allocation := self.allocation) and (allocation.inputs, allocation.unset, allocation.results)
         return vars(self) | {"allocation": arrays, "_engine": None, "_previous": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if arrays := state["allocation"]:
             self.allocation = self._previous = Allocation(
-                *self._routed(tuple(self._shapes.values())), *arrays
+                *self._routed(tuple(self._shapes.values())), self._state, *arrays
             )
 
     def _routed(self, shapes: tuple[Shape, ...]) -> tuple[Engine, Route]:
@@ -197,10 +208,10 @@ class Subgraph:
             if self._engine is None:
                 model, runtime, options, *_ = self._settings
                 subgraphs = list(model.subgraphs)
-                subgraphs[self._index] = replace(self.record, outputs=self._outputs)
+                subgraphs[self._index] = replace(self.record, outputs=list(self._outputs))
                 network = parsers.parse(replace(model, subgraphs=subgraphs), subgraph=self._index)
                 self._engine = Engine(
-                    optimize_with(network, options), runtime.context(options), any_axis=True
+                    optimize_owned(network, options), runtime.context(options), any_axis=True
                 )
             return self._engine, self._engine.route(shapes)
 
@@ -254,8 +265,8 @@ class Subgraph:
         declared, allocation = tuple(self.record.tensors[index].shape), self._previous
         if allocation is None:
             return declared
-        if index in allocation.outputs:
-            return tuple(allocation.outputs[index].shape)
+        if allocation.results and index in self._outputs:
+            return tuple(allocation.results[self._outputs[index]].shape)
         if not allocation.infos:
             slots = allocation.route.plan.graph.source.tensor_slots()
             allocation.infos = {i: slot.info for i, slot in slots.items()} | dict(
