@@ -44,9 +44,9 @@ $(VENV)/.tools: pyproject.toml $(NATIVE) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
 	touch $@ $(VENV)/.package
 
-$(VENV)/.dev: $(VENV)/.tools
+$(VENV)/.dev: pyproject.toml $(NATIVE) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
-	touch $@
+	touch $@ $(VENV)/.tools $(VENV)/.package
 
 # Other builds of the kernels, each a copy of the package in build/<name>/lib with warnings as errors.
 

@@ -63,8 +63,12 @@ INLINE void store_sums(int rows, int vecs, const vsums *sums, const float *scale
   if (__builtin_expect(count == vecs * LANES, true)) {
     UNROLL for (int r = 0; r < rows; r++)
         memcpy(pixels[r] + offset, narrowed + r * share * LANES, vecs * LANES);
-  } else {
-    for (int r = 0; r < rows; r++) copy_few_bytes(pixels[r] + offset, narrowed + r * share * LANES, count);
+    return;
+  }
+  UNROLL for (int r = 0; r < rows; r++) {
+    vq8 pixel = {0};
+    memcpy(&pixel, narrowed + r * share * LANES, share * LANES);
+    store_first(pixels[r] + offset, pixel, count & (share * LANES - 1));
   }
 }
 
