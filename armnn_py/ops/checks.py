@@ -28,6 +28,12 @@ def check_real(info: TensorInfo, role: str = "input") -> None:
         raise UnsupportedError(f"{role} is {info}; expected a float or per-tensor quantized type")
 
 
+def check_per_tensor(*infos: TensorInfo) -> None:
+    for info in infos:
+        if info.is_per_channel:
+            raise UnsupportedError(f"{info!r} has several scales; expected one")
+
+
 def check_rows(info: TensorInfo) -> None:
     """The tensor holds real numbers along a last axis."""
     check_real(info)

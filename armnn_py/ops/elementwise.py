@@ -10,7 +10,14 @@ import numpy as np
 
 from armnn_py.errors import MalformedModelError, UnsupportedError, require
 from armnn_py.graph import Op, TensorInfo
-from armnn_py.ops.checks import broadcast_shape, check_choice, check_kind, check_real, check_same_type
+from armnn_py.ops.checks import (
+    broadcast_shape,
+    check_choice,
+    check_kind,
+    check_per_tensor,
+    check_real,
+    check_same_type,
+)
 
 ACTIVATIONS = ("ReLu", "BoundedReLu", "LeakyReLu", "Sigmoid", "TanH", "HardSwish", "Elu", "Gelu", "GeluTanH")
 UNARY_OPERATIONS = (
@@ -52,6 +59,9 @@ class Activation(Op):
         if self.bounds is None:
             check_real(inputs[0])
         return inputs[0]
+
+    def check_outputs(self, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo]) -> None:
+        check_per_tensor(*outputs)
 
 
 class Clamping(Op):

@@ -8,7 +8,7 @@ import numpy as np
 
 from armnn_py.errors import require
 from armnn_py.graph import Array, Op, TensorInfo
-from armnn_py.ops.checks import check_choice, check_kind, check_rank, check_real
+from armnn_py.ops.checks import check_choice, check_kind, check_per_tensor, check_rank, check_real
 from armnn_py.ops.elementwise import Clamping
 from armnn_py.ops.window import Padding, Window, slide
 
@@ -30,6 +30,7 @@ class Pooling2d(Clamping):
         check_choice(self.algorithm, ("Max", "Average", "L2"), "pooling")
         check_rank(data, 4, "input")
         check_kind(data, "fiu")
+        check_per_tensor(data)
         if self.algorithm != "Max":
             check_real(data)
         rows, columns = windows = self.windows(data)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from armnn_py.errors import MalformedModelError, require
 from armnn_py.graph import Op, Shape, TensorInfo
-from armnn_py.ops.checks import check_choice, check_pairs, check_same_type, normalized_axis
+from armnn_py.ops.checks import check_choice, check_pairs, check_per_tensor, check_same_type, normalized_axis
 
 
 class Reshaping(Op):
@@ -79,6 +80,9 @@ class Pad(Op):
             require(max(pair) <= reach, f"cannot mirror {max(pair)} of {size} elements")
         return data.with_shape(size + sum(pair) for size, pair in zip(data.shape, self.padding, strict=True))
 
+    def check_outputs(self, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo]) -> None:
+        check_per_tensor(*inputs, *outputs)
+
 
 class Concat(Op):
     axis: int
@@ -95,6 +99,9 @@ class Concat(Op):
                 raise MalformedModelError(f"cannot join {first} and {info} along axis {axis}")
         return first.with_shape((*before, sum(info.shape[axis] for info in inputs), *after))
 
+    def check_outputs(self, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo]) -> None:
+        check_per_tensor(*outputs)
+
 
 class Stack(Op):
     """Joins equal shapes along a new axis."""
@@ -110,3 +117,6 @@ class Stack(Op):
             require(info.shape == inputs[0].shape, f"cannot stack {shape} and {list(info.shape)}")
         shape.insert(normalized_axis(self.axis, len(shape) + 1), len(inputs))
         return inputs[0].with_shape(shape)
+
+    def check_outputs(self, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo]) -> None:
+        check_per_tensor(*outputs)

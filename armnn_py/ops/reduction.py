@@ -5,9 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from armnn_py.errors import UnsupportedError, require
 from armnn_py.graph import Op, TensorInfo
-from armnn_py.ops.checks import check_choice, check_count, check_kind, check_real, check_rows, normalized_axis
+from armnn_py.ops.checks import (
+    check_choice,
+    check_count,
+    check_kind,
+    check_per_tensor,
+    check_real,
+    check_rows,
+    normalized_axis,
+)
 
 
 class Reduce(Op):
@@ -32,6 +42,9 @@ class Reduce(Op):
         if self.keep_dims:
             return data.with_shape(1 if axis in axes else size for axis, size in enumerate(data.shape))
         return data.with_shape(size for axis, size in enumerate(data.shape) if axis not in axes)
+
+    def check_outputs(self, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo]) -> None:
+        check_per_tensor(*inputs, *outputs)
 
 
 class ArgMinMax(Op):
@@ -102,5 +115,8 @@ class TopK(Op):
         check_choice(self.dtype, ("int16", "int32", "int64"), "index type")
         check_count(self.k, "k")
         require(data.rank and self.k <= data.shape[-1], f"cannot take the {self.k} greatest of {data}")
+        require(
+            data.shape[-1] - 1 <= np.iinfo(self.dtype).max, f"{self.dtype} cannot index the rows of {data}"
+        )
         shape = (*data.shape[:-1], self.k)
         return data.with_shape(shape), TensorInfo(shape, self.dtype)

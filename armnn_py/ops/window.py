@@ -28,7 +28,8 @@ class Window(NamedTuple):
 
     @property
     def outputs(self) -> int:
-        return max(0, (self.before + self.size + self.after - self.span) // self.stride + 1)
+        room = self.before + self.size + self.after - self.span
+        return room // self.stride + 1 if room >= 0 else 0
 
 
 def slide(
@@ -42,22 +43,22 @@ def slide(
     for role, values in (("kernel", kernel), ("strides", strides), ("dilations", dilations)):
         if len(values) != len(sizes) or min(values) < 1:
             raise MalformedModelError(f"{role} {list(values)} should be {len(sizes)} positive numbers")
-    if isinstance(padding, str):
-        require(padding in ("same", "valid"), f"padding is {padding!r}; expected 'same' or 'valid'")
-    else:
+    if not isinstance(padding, str):
         check_pairs(padding, len(sizes), "padding")
+    elif padding not in ("same", "valid"):
+        raise MalformedModelError(f"padding is {padding!r}; expected 'same' or 'valid'")
 
     windows = []
     for axis, size in enumerate(sizes):
-        window = Window(size, kernel[axis], strides[axis], dilations[axis], 0, 0)
+        stride, span = strides[axis], (kernel[axis] - 1) * dilations[axis] + 1
         if padding == "same":
-            total = max(0, (size - 1) // window.stride * window.stride + window.span - size)
-            window = window._replace(before=total // 2, after=total - total // 2)
-        elif not isinstance(padding, str):
-            window = window._replace(before=padding[axis][0], after=padding[axis][1])
-        if size and not window.outputs:
-            raise MalformedModelError(f"a window spanning {window.span} does not fit an input of size {size}")
-        windows.append(window)
+            total = max(0, (size - 1) // stride * stride + span - size)
+            before, after = total // 2, total - total // 2
+        else:
+            before, after = (0, 0) if isinstance(padding, str) else padding[axis]
+        if size and before + size + after < span:
+            raise MalformedModelError(f"a window spanning {span} does not fit an input of size {size}")
+        windows.append(Window(size, kernel[axis], stride, dilations[axis], before, after))
     return tuple(windows)
 
 

@@ -27,6 +27,9 @@ def _divide(a: Array, b: Array) -> Array:
     return np.asarray(a / b if a.dtype.kind == "f" else (a - np.fmod(a, b)) // b)
 
 
+_FEW_BOUNDARIES = 32
+"""Comparing with each of so many is quicker than searching."""
+
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "Sigmoid": sigmoid,
     "TanH": np.tanh,
@@ -143,13 +146,20 @@ def bitcast(op: ops.Bitcast, output: TensorInfo, x: Tensor) -> Array:
 
 @defines(ops.Bucketize)
 def bucketize(op: ops.Bucketize, output: TensorInfo, x: Tensor) -> Array:
-    return np.asarray(np.searchsorted(np.array(op.boundaries, np.float32), x.real(), "right"))
+    boundaries, values = np.array(op.boundaries, np.float32), x.real()
+    if len(boundaries) > _FEW_BOUNDARIES:
+        return np.asarray(np.searchsorted(boundaries, values, "right"))
+    buckets = np.full(values.shape, len(boundaries), np.uint8)
+    for boundary in boundaries:
+        buckets -= values < boundary
+    return buckets
 
 
 @defines(ops.FakeQuantization)
 def fake_quantization(op: ops.FakeQuantization, output: TensorInfo, x: Tensor) -> Array:
     def round_half_away(values: Array) -> Array:
-        return np.asarray(np.trunc(values + np.copysign(0.5, values, dtype=np.float64)), np.float32)
+        """For values that are not negative. Adding 0.5 itself would take the float below it to 1."""
+        return np.asarray(np.floor(values + np.nextafter(np.float32(0.5), 0)))
 
     low, high, top = np.array([op.low, op.high, 2**op.bits - 1], np.float32)
     step = (high - low) / top

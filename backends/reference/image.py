@@ -57,7 +57,7 @@ def max_pooling_with_argmax(op: ops.MaxPoolingWithArgmax2d, output: TensorInfo, 
 @defines(ops.MaxUnpooling2d)
 def max_unpooling(op: ops.MaxUnpooling2d, output: TensorInfo, x: Tensor, places: Tensor) -> Array:
     """The windows are centred on the image as a group, and what falls outside it is dropped."""
-    batch, row, column, channel = np.indices(x.data.shape)
+    batch, row, column, channel = np.broadcast_arrays(*np.indices(x.data.shape, sparse=True))
     down, across = np.divmod(places.data.astype(np.int32), op.size[1])
     top, left = (
         max((count - 1) * (stride - size), 0) // 2

@@ -12,6 +12,9 @@ from armnn_py.backends.reference.generating import zeros
 from armnn_py.errors import InputError
 from armnn_py.graph import Array, Shape, Tensor, TensorInfo
 
+_LONG_ROW = 128
+"""From this many elements, a call for each row is quicker than `ufunc.at`."""
+
 
 def check_indices(indices: Array, size: int) -> None:
     outside = indices[(indices < 0) | (indices >= size)]
@@ -101,8 +104,12 @@ def reverse_sequence(op: ops.ReverseSequence, output: TensorInfo, x: Tensor, len
 def one_hot(op: ops.OneHot, output: TensorInfo, indices: Tensor, on: Tensor, off: Tensor) -> Array:
     if not output.size:
         return zeros(output)
-    hot = np.moveaxis(indices.data[..., None] == np.arange(op.depth), -1, op.axis)
-    return np.where(hot, on.data.reshape(()), off.data.reshape(()))
+    outer = math.prod(output.shape[: op.axis % output.rank])
+    classes = indices.data.reshape(outer, -1)
+    rows, columns = np.nonzero((classes >= 0) & (classes < op.depth))
+    result = np.full(output.shape, off.data.reshape(()))
+    result.reshape(outer, op.depth, -1)[rows, classes[rows, columns], columns] = on.data.reshape(())
+    return result
 
 
 @defines(ops.SegmentReduce)
@@ -122,13 +129,17 @@ def segment_reduce(op: ops.SegmentReduce, output: TensorInfo, x: Tensor, ids: Te
     }
     combine, initial = folds[op.operation]
     segments = np.full(output.shape, initial, values.dtype)
-    combine.at(segments, ids.data[kept], values[kept])
+    if math.prod(output.shape[1:]) < _LONG_ROW:
+        combine.at(segments, ids.data[kept], values[kept])
+    else:
+        for segment, row in zip(ids.data[kept].tolist(), values[kept], strict=True):
+            combine(segments[segment], row, out=segments[segment])
     return output.quantize(segments)
 
 
 @defines(ops.Where)
 def where(op: ops.Where, output: TensorInfo, x: Tensor) -> Array:
-    return np.argwhere(x.data)
+    return np.argwhere(x.data != 0)
 
 
 @defines(ops.Unique)

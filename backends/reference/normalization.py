@@ -17,6 +17,10 @@ def batch_normalization(op: ops.BatchNormalization, output: TensorInfo, *inputs:
 
 @defines(ops.L2Normalization)
 def l2_normalization(op: ops.L2Normalization, output: TensorInfo, x: Tensor) -> Array:
+    if x.info.is_quantized:
+        steps, scale = x.info.centered(x.data, np.int64), np.float32(x.info.scale)
+        lengths = np.sqrt(np.square(steps).sum(-1, keepdims=True).astype(np.float32)) * scale
+        return output.quantize(steps.astype(np.float32) * (scale / np.maximum(lengths, op.epsilon)))
     real = x.real()
     lengths = np.sqrt(np.square(real).sum(-1, keepdims=True))
     return output.quantize(real / np.maximum(lengths, op.epsilon))

@@ -14,7 +14,8 @@ from armnn_py.graph import Array, Tensor, TensorInfo
 
 def rescale(source: TensorInfo, output: TensorInfo) -> np.float32:
     """The size of one of `source`'s steps, in `output`'s steps."""
-    return np.float32(source.scale or 1) / np.float32(output.scale or 1)
+    with np.errstate(over="ignore"):
+        return np.float32(source.scale or 1) / np.float32(output.scale or 1)
 
 
 def summands(x: Tensor) -> Array:
@@ -76,6 +77,11 @@ def softmax(op: ops.Softmax, output: TensorInfo, x: Tensor) -> Array:
 
 @defines(ops.LogSoftmax)
 def log_softmax(op: ops.LogSoftmax, output: TensorInfo, x: Tensor) -> Array:
+    if x.info.is_quantized and x.info.dtype.itemsize == 1 and x.data.size:
+        distances = x.data.max(-1, keepdims=True).astype(np.int32) - x.data
+        totals = softmax_table(ops.Softmax(), x.info)[distances].sum(-1, np.int64, keepdims=True)
+        logarithms = np.log(totals * 2.0**-24).astype(np.float32)
+        return output.quantize(distances.astype(np.float32) * -x.info.scale - logarithms)
     real = x.real()
     shifted = real - real.max(-1, keepdims=True, initial=-math.inf)
     return output.quantize(shifted - np.log(np.exp(shifted).sum(-1, keepdims=True)))

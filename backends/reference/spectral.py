@@ -11,7 +11,8 @@ from armnn_py.graph import Array, Tensor, TensorInfo
 
 @defines(ops.Rfft2d)
 def rfft2d(op: ops.Rfft2d, output: TensorInfo, x: Tensor) -> Array:
-    return np.fft.rfft2(x.data.astype(np.float64), op.lengths)
+    height, width = op.lengths
+    return np.fft.rfft2(x.data[..., :height, :width].astype(np.float64), op.lengths)
 
 
 @defines(ops.ComplexPart)

@@ -59,7 +59,7 @@ def _unshuffled(node: Node) -> Layer:
 @lowers("BATCH_MATMUL")
 def batch_matmul(node: Node) -> None:
     op = ops.BatchMatMul(node.options["adj_x"], node.options["adj_y"])
-    if (node.info(0).dtype, node.output_dtype) != (np.int8, "int32"):
+    if (node.info(0).dtype.name, node.output_dtype) != ("int8", "int32"):
         node.emit(op, kind="BatchMatMul")
         return
     # These are the bare sums of stored values, which float64 holds exactly.

@@ -80,6 +80,20 @@ def damaged(d, case):
     return replace(case, operands=operands, options=options, outputs=outputs)
 
 
+def per_channel(d, case):
+    """Gives some of the quantized tensors a scale for each index along their last axis."""
+
+    def spread(info):
+        if not (info.scale and info.shape and info.size and d.flag()):
+            return info
+        return TensorInfo(
+            info.shape, info.dtype, Quantization([info.scale] * info.shape[-1], 0, info.rank - 1)
+        )
+
+    operands = [x and x._replace(info=spread(x.info)) for x in case.operands]
+    return replace(case, operands=operands, outputs=list(map(spread, case.outputs)))
+
+
 def damaged_cases(name, seeds):
     for seed in seeds:
         types = CASES[name].types
@@ -88,6 +102,8 @@ def damaged_cases(name, seeds):
         with np.errstate(all="ignore"):
             cases = [damaged(d, case) for _ in range(5)]
         yield from cases
+        if d.is_quantized:
+            yield per_channel(d, case)
 
 
 @pytest.mark.parametrize("seeds", [range(2), pytest.param(range(2, 20), marks=pytest.mark.slow)], ids=len)

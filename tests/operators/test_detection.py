@@ -151,6 +151,10 @@ CHAIN = {  # The first box suppresses the second, which must then not suppress t
             FAST | {"max_classes_per_detection": 2},
             ([10, 10, 0, 0, 100, 100], [1, 0, 0, 1, 0, 1], [0.95, 0.93, 0.9, 0.8, 0.3, 0.2], 3),
         ),
+        (
+            FAST | {"max_classes_per_detection": 2, "scores": np.full((1, 6, 3), 0.5)},
+            ([0, 0, 10, 10, 100, 100], [0, 1] * 3, [0.5] * 6, 3),
+        ),
         (FAST | CHAIN, ([0, 0.5], [0, 0], [0.9, 0.7], 2)),
         ({"y_scale": 10, "num_classes": 2.0}, ([10, 10], [1, 0], [0.95, 0.93], 2)),
     ],
@@ -189,8 +193,12 @@ def random_detector(type_name, seed):
         "nms_score_threshold": d.choice(0.0, 0.5, 0.98),
         "nms_iou_threshold": d.rng.uniform(0.1, 0.9),
     }
-    case = detector(d.data([1, count, d.choice(4, 4, 6)]), scores, d.data([count, 4], 0.1, 1), **options)
-    return case, 1 if options["use_regular_nms"] else options["max_classes_per_detection"]
+    rows = 1 if options["use_regular_nms"] else options["max_classes_per_detection"]
+    if rows > 1:  # LiteRT sorts an anchor's classes unstably, so they must not tie. Anchors still do.
+        levels = d.rng.permuted(np.broadcast_to(np.linspace(0, 0.85, scores.shape[2]), scores.shape), axis=2)
+        scores = scores._replace(data=scores.info.quantize(levels + d.rng.integers(0, 4, (count, 1)) / 20))
+    encodings = d.data([1, count, d.choice(4, 4, 6)])
+    return detector(encodings, scores, d.data([count, 4], 0.1, 1), **options), rows
 
 
 @pytest.mark.parametrize("type_name", ["float32", "uint8", "int8"])

@@ -230,6 +230,11 @@ def test_batch_matmul_from_8_bits_to_32():
     assert_matches_reference(case, d.type, "CpuAcc")
 
 
+def test_top_k_refuses_indices_that_would_wrap():
+    with pytest.raises(ann.MalformedModelError, match="int16 cannot index"):
+        ann.parse(case_of("TOPK_V2", floats(2**15 + 1), constant(1), outputs=["float32", "int16"]).model)
+
+
 def test_an_outsize_window_pools_what_there_is():
     window = dict.fromkeys(["filter_height", "filter_width"], 2**30) | {"stride_h": 1, "stride_w": 1}
     (means,) = case_of("AVERAGE_POOL_2D", floats(1, 2, 2, 1), padding="SAME", **window).run("CpuRef")
