@@ -10,6 +10,7 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from armnn_py import ops
+from armnn_py.backends.opencl.options import GpuOptions
 from armnn_py.builder.calibration import Sample
 from armnn_py.builder.hints import ConvolutionMethod, DepthwiseConvolutionMethod, FastMathHint, Hint, Target
 from armnn_py.builder.precision import converted
@@ -172,6 +173,7 @@ class Stream(Branch):
         target: Target | None = None,
         *,
         threads: int | None = None,
+        gpu: GpuOptions | None = None,
         data_type: str = "F32",
         samples: Iterable[Sample] = (),
     ) -> Model:
@@ -187,7 +189,7 @@ class Stream(Branch):
         if target is not None:
             for layer in network.layers:
                 layer.backend_hint = None
-        self.model = Runtime(threads).load(self._optimized(network, target or Target.NEON))
+        self.model = Runtime(threads, gpu=gpu).load(self._optimized(network, target or Target.NEON))
         return self.model
 
     def run(self) -> int:

@@ -12,6 +12,7 @@ from armnn_py import ops
 from armnn_py.backends.opencl import sources
 from armnn_py.backends.opencl.errors import DeviceMemoryError, KernelBuildError
 from armnn_py.errors import InputError, UnsupportedError
+from armnn_py.graph import TensorInfo
 from tests.opencl.cases import ADD, MUL, drawn
 from tests.opencl.sketch import Sketch
 
@@ -189,3 +190,11 @@ def test_a_kernel_that_does_not_build(monkeypatch):
     monkeypatch.setattr(sources, "specialised", lambda *_: "kernel void map() { nonsense; }")
     with pytest.raises(KernelBuildError, match=r"(?s)kernel 'map' for layer 'ElementwiseBinary.*nonsense"):
         doubling().load()
+
+
+def test_a_stream_passes_its_options_on():
+    from armnn_py import builder as b
+
+    stream = b.Stream() << b.InputLayer(TensorInfo((1, 4))) << b.SoftmaxLayer() << b.OutputLayer()
+    with pytest.raises(InputError, match="no OpenCL device matches 'abacus'"):
+        stream.finalize(b.Target.CL, gpu=ann.GpuOptions(device="abacus"))
