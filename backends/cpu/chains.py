@@ -32,6 +32,12 @@ class Footprint(NamedTuple):
         top, bottom = (row * window.stride - window.before for row in (self.first, self.last))
         return Footprint(self.scale * window.stride, top, bottom + window.span - 1)
 
+    def joined(self, other: Footprint | None) -> Footprint | None:
+        """One that covers both, if there is one."""
+        if other is None or other.scale != self.scale:
+            return None
+        return Footprint(self.scale, min(self.first, other.first), max(self.last, other.last))
+
     def rows(self, band: int) -> int:
         return (band - 1) * self.scale + self.last - self.first + 1
 
@@ -45,6 +51,8 @@ class Chain:
         self.footprints: dict[Buffer, Footprint | None] = {last.operands[0].buffer: Footprint()}
         self.bands: list[tuple[Buffer, Footprint, int]] = []
         """Each intermediate, with its footprint and the bytes in one of its rows."""
+        self.fixed_bytes = self.row_bytes = 0
+        """Together they take `fixed_bytes`, and `row_bytes` for each row of a band."""
         self.recomputed = 0.0
         """The cycles that two threads both spend on the rows where their shares meet."""
 
@@ -61,31 +69,27 @@ class Chain:
             return False
         if self.steps:
             self.bands.append((output.buffer, footprint, output.stride))
+            self.fixed_bytes += footprint.rows(0) * output.stride
+            self.row_bytes += footprint.scale * output.stride
         self.steps.insert(0, step)
         self.recomputed += step.cycles / step.rows * max(0, footprint.rows(1) - footprint.scale)
 
         read = footprint.through(step.window)
         for buffer in (operand.buffer for operand in step.operands[1:]):
-            known = self.footprints.get(buffer, read)
-            fits = known and known.scale == read.scale and buffer not in step.reads_whole
-            self.footprints[buffer] = (
-                Footprint(read.scale, min(known.first, read.first), max(known.last, read.last))
-                if known and fits
-                else None
-            )
+            if buffer in step.reads_whole:
+                self.footprints[buffer] = None
+            else:
+                self.footprints[buffer] = read.joined(self.footprints.get(buffer, read))
         return True
 
     def band_rows(self) -> int:
-        fixed = sum(footprint.rows(0) * size for _, footprint, size in self.bands)
-        per_row = sum(footprint.scale * size for _, footprint, size in self.bands)
-        return max(1, min((BAND_BYTES - fixed) // max(per_row, 1), self.steps[-1].rows))
+        return max(1, min((BAND_BYTES - self.fixed_bytes) // max(self.row_bytes, 1), self.steps[-1].rows))
 
     def cycles(self) -> float:
         """What running as a chain adds to the steps' own cost."""
         last = self.steps[-1]
         calls = len(self.steps) * last.rows / self.band_rows() if self.bands else 1
-        kept = sum(footprint.rows(1) * size for _, footprint, size in self.bands)
-        overflow = last.rows * max(0, kept - 3 * BAND_BYTES) * _SPILL
+        overflow = last.rows * max(0, self.fixed_bytes + self.row_bytes - 3 * BAND_BYTES) * _SPILL
         return _stage_cycles(last.operands[0].buffer.size) + calls * _CALL + 2 * self.recomputed + overflow
 
 
@@ -104,6 +108,7 @@ def choose_chains(layers: Sequence[Layer], steps: Sequence[list[Step]]) -> None:
     The cheapest cut of each prefix is its last chain after the cheapest cut of what comes before.
     """
     best = [(0.0, 0)]  # For each prefix: the cost, and where its last chain starts.
+    readers = [{reader.layer for slot in x.output_slots for reader in slot.connections} for x in layers]
     for end, last in enumerate(layers):
         alone = _stage_cycles(last.output.info.nbytes) * len(steps[end])
         options = [(best[end][0] + alone, end)]
@@ -111,10 +116,9 @@ def choose_chains(layers: Sequence[Layer], steps: Sequence[list[Step]]) -> None:
             chain = Chain(steps[end][-1])
             members: set[Layer] = set()
             for start in range(end, max(end - MAX_LAYERS, -1), -1):
-                readers = {reader.layer for slot in layers[start].output_slots for reader in slot.connections}
-                if not steps[start] or (members and not readers <= members):
+                if not steps[start] or (members and not readers[start] <= members):
                     break
-                if not all(chain.prepend(step) for step in reversed(steps[start])):
+                if not all(map(chain.prepend, reversed(steps[start]))):
                     break
                 members.add(layers[start])
                 options.append((best[start][0] + chain.cycles() if start < end else math.inf, start))

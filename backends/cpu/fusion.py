@@ -10,6 +10,7 @@ from armnn_py.backends.reference.elementwise import sigmoid
 from armnn_py.graph import Array, Layer, Network, Op, OutputSlot, Tensor, TensorInfo
 
 _ELEMENTWISE = (ops.Activation, ops.ElementwiseUnary, ops.ElementwiseBinary, ops.Prelu, ops.Quantize)
+_MUL, _SIGMOID = ops.ElementwiseBinary("Mul"), ops.Activation("Sigmoid")
 
 
 class Fused(Op):
@@ -45,12 +46,10 @@ def _gate(op: Gate, output: TensorInfo, x: Tensor, gate: Tensor) -> Array:
 
 def fuse_gate(graph: Network, layer: Layer) -> None:
     """x * sigmoid(y) becomes one layer."""
-    if layer.op != ops.ElementwiseBinary("Mul") or set(layer.input_infos) != {
-        TensorInfo(layer.output.info.shape)
-    }:
+    if layer.op != _MUL or set(layer.input_infos) != {TensorInfo(layer.output.info.shape)}:
         return
     for x, opening in (layer.sources, layer.sources[::-1]):
-        if _is_private(opening, layer) and opening.layer.op == ops.Activation("Sigmoid"):
+        if _is_private(opening, layer) and opening.layer.op == _SIGMOID:
             graph.replace(layer, Gate(), [x, *opening.layer.sources], absorbed=[opening.layer])
             return
 

@@ -108,7 +108,8 @@ class Value(NamedTuple):
         return Rows(self.buffer, offset, self.info.nbytes // count)
 
     def reshaped(self, shape: Iterable[int]) -> Value:
-        return self._replace(info=self.info.with_shape(shape))
+        shape = tuple(shape)
+        return self if shape == self.info.shape else self._replace(info=self.info.with_shape(shape))
 
     def derived(self, info: TensorInfo, key: Hashable, function: Callable[[Array], Array]) -> Value:
         """A constant that is computed from this one if it is needed."""
@@ -218,9 +219,13 @@ class Assembler:
         }
 
 
+def no_kernel(info: TensorInfo, role: str = "") -> Declined:
+    return Declined(f"it has no kernel for {info.data_type} {role}".rstrip())
+
+
 def type_code(info: TensorInfo) -> int:
     if info.dtype not in _TYPE_CODES or info.is_per_channel:
-        raise Declined(f"it has no kernel for {info.data_type}")
+        raise no_kernel(info)
     code: int = _TYPE_CODES[info.dtype]
     return code
 
@@ -229,8 +234,8 @@ def require_real(*values: Value) -> None:
     """Declines unless all are float32, or all are 8-bit quantized, or all are 16-bit quantized."""
     for value in values:
         info = value.info
-        is_real = type_code(info) == lib.ANN_F32 or (info.is_quantized and info.dtype.itemsize <= 2)
-        decline_unless(is_real, f"it has no kernel for {info.data_type}")
+        if not (type_code(info) == lib.ANN_F32 or (info.is_quantized and info.dtype.itemsize <= 2)):
+            raise no_kernel(info)
         decline_unless(value.itemsize == values[0].itemsize, "its tensors differ in width")
 
 

@@ -20,6 +20,7 @@ from armnn_py.backends.cpu.steps import (
     Step,
     Value,
     computed,
+    no_kernel,
     require_real,
     temporary,
 )
@@ -56,7 +57,8 @@ def run_weighted(
     require_real(output, x)
     info = weights.value.info
     if info.is_float:
-        decline_unless(info.dtype == np.float32, f"it has no kernel for {info.data_type} weights")
+        if info.dtype != np.float32:
+            raise no_kernel(info, "weights")
         decline_unless(not weights.bias or weights.bias.info.dtype == np.float32, "its bias is not Float32")
         multiply(Pass(output, x, weights, a.result(output.info, op.bounds)))
     elif x.info.is_float:
@@ -75,22 +77,21 @@ def run_weighted(
 
 def check_byte_weights(weights: Weights) -> None:
     info = weights.value.info
-    decline_unless(info.dtype.itemsize == 1, f"it has no kernel for {info.data_type} weights")
+    if info.dtype.itemsize != 1:
+        raise no_kernel(info, "weights")
     decline_unless(not weights.bias or weights.bias.is_constant, "its bias is not constant")
     assert info.quantization is not None
-    zero_points = info.quantization.zero_points
-    decline_unless(
-        zero_points.size == 1 or (zero_points == zero_points[0]).all(), "its weights have several zero points"
-    )
+    least, greatest = info.quantization.zero_point_range
+    decline_unless(least == greatest, "its weights have several zero points")
 
 
 def sums_fit(weights: Weights, limit: int) -> bool:
     """Whether, for any input bytes, every sum is below `limit` and still an int32 once it is scaled."""
-    bias = np.abs(weights.bias.values().reshape(-1), dtype=np.float64) if weights.bias else 0.0
+    bias = np.abs(weights.bias.values().reshape(-1), dtype=np.float64) if weights.bias else np.zeros(1)
 
     def fits(weight_sums: Array | int) -> bool:
-        bounds = 255.0 * weight_sums + bias
-        return bool((np.maximum(bounds / limit, bounds * weights.scales / 2**30) < 1).all())
+        bounds = bias + 255.0 * weight_sums
+        return bool(bounds.max() < limit and (bounds * weights.scales).max() < 2**30)
 
     if fits(255 * weights.depth):
         return True
@@ -106,7 +107,7 @@ def _by_channel(weights: Weights, stored: Array) -> Array:
 
 
 def _per_channel(weights: Weights, values: Callable[[], Array], dtype: type[np.generic]) -> Value:
-    return computed((weights.channels,), dtype, lambda: np.resize(values(), weights.channels).astype(dtype))
+    return computed((weights.channels,), dtype, lambda: np.full(weights.channels, values().ravel(), dtype))
 
 
 def _bias(weights: Weights, dtype: type[np.generic]) -> Value:

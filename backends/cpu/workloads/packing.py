@@ -138,7 +138,7 @@ def _pack(
     kernel, count, channels = f"{name}_{weights.suffix}", weights.matrices, weights.channels
     sum_type = np.float32 if weights.value.info.is_float else np.int32
     bias = weights.bias or computed((channels,), sum_type, lambda: np.zeros(channels, sum_type))
-    scales = computed((channels,), np.float32, lambda: np.resize(weights.scales, channels))
+    scales = computed((channels,), np.float32, lambda: np.full(channels, weights.scales))
     strides = weights.value.info.nbytes // count, 4 * channels * (bias.info.size > channels), 0
     buffer = Buffer(count * matrix_bytes)
     rows = Rows(buffer, 0, matrix_bytes if count > 1 else 0)
