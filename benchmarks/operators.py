@@ -101,6 +101,9 @@ def measure(name, type_name, seed, count):
     seeds = range(seed, seed + SEEDS_TRIED * count)
     small = first_timed((drawn(name, type_name, seed, SMALL_SIZE) for seed in seeds), count)
     large = first_timed(filter(None, (grown(name, type_name, seed) for seed in seeds)), count)
+    if not (small and large):
+        click.echo(f"LiteRT refused every case of {name} {type_name}", err=True)
+        return None
     means = (geometric_mean(case.ratio for case in cases) for cases in (small, large))
     return Row(f"{name} {type_name}", *means, min(large))
 
@@ -116,7 +119,7 @@ def main(pattern, cases, seed, below):
     pairs = [pair for pair in PAIRS if re.search(pattern, " ".join(pair))]
     if not pairs:
         raise click.UsageError(f"no operator and type match {pattern!r}")
-    rows = sorted((measure(*pair, seed, cases) for pair in pairs), key=lambda row: row.large)
+    rows = sorted(filter(None, (measure(*pair, seed, cases) for pair in pairs)), key=lambda row: row.large)
     print(f"{machine('ai-edge-litert')}\n\nA ratio is the geometric mean of LiteRT's time over ours.\n")
     for size in ("small", "large"):
         ratios = [getattr(row, size) for row in rows]

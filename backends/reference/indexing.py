@@ -104,12 +104,8 @@ def reverse_sequence(op: ops.ReverseSequence, output: TensorInfo, x: Tensor, len
 def one_hot(op: ops.OneHot, output: TensorInfo, indices: Tensor, on: Tensor, off: Tensor) -> Array:
     if not output.size:
         return zeros(output)
-    outer = math.prod(output.shape[: op.axis % output.rank])
-    classes = indices.data.reshape(outer, -1)
-    rows, columns = np.nonzero((classes >= 0) & (classes < op.depth))
-    result = np.full(output.shape, off.data.reshape(()))
-    result.reshape(outer, op.depth, -1)[rows, classes[rows, columns], columns] = on.data.reshape(())
-    return result
+    hot = np.moveaxis(indices.data[..., None] == np.arange(op.depth), -1, op.axis)
+    return np.where(hot, on.data.reshape(()), off.data.reshape(()))
 
 
 @defines(ops.SegmentReduce)
@@ -139,7 +135,12 @@ def segment_reduce(op: ops.SegmentReduce, output: TensorInfo, x: Tensor, ids: Te
 
 @defines(ops.Where)
 def where(op: ops.Where, output: TensorInfo, x: Tensor) -> Array:
-    return np.argwhere(x.data != 0)
+    places = np.flatnonzero(x.data != 0)
+    coordinates = np.empty((len(places), x.data.ndim), np.int64)
+    for axis in reversed(range(x.data.ndim)):  # Several times as fast as np.argwhere.
+        rest = places // x.data.shape[axis]
+        coordinates[:, axis], places = places - rest * x.data.shape[axis], rest
+    return coordinates
 
 
 @defines(ops.Unique)

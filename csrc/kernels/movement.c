@@ -1,4 +1,5 @@
 // Kernels that move bytes: strided copies, padding and gathering.
+#include "../parameters/indexing.h"
 #include "indexing.h"
 #include "transpose.h"
 
@@ -78,6 +79,15 @@ KERNEL(copy) {
   }
 }
 
+KERNEL(copy_to_start) {
+  const ann_placing *p = task->parameters;
+  for (int64_t axis = 0; axis < p->starts.depth; axis++) {
+    const int64_t start = index_at(&p->starts, row_at(task, 2, 0), axis);
+    task->operands[0].base += MAX(MIN(start, p->starts.sizes[axis]), 0) * p->strides[axis];
+  }
+  KERNEL_NAME(copy)(task);
+}
+
 KERNEL(pad) {
   const ann_padding p = *(const ann_padding *)task->parameters;
   const vq8 filling = LOAD(vq8, row_at(task, 2, 0));
@@ -109,6 +119,7 @@ INLINE void gather_slices(int64_t bytes, int64_t depth, ann_task *task) {
 KERNEL(gather) {
   const ann_gathering *p = task->parameters;
   p->depth == 1 && p->slice_bytes == 1   ? gather_slices(1, 1, task)
+  : p->depth == 1 && p->slice_bytes == 2 ? gather_slices(2, 1, task)
   : p->depth == 1 && p->slice_bytes == 4 ? gather_slices(4, 1, task)
                                          : gather_slices(p->slice_bytes, p->depth, task);
 }

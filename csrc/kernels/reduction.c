@@ -13,6 +13,13 @@ INLINE groups groups_of(const ann_task *task) {
 INLINE vi32 sum_integers(ann_type type, const void *in, int64_t count) {
   vi32 total = {0};
   int64_t i = 0;
+  // Bytes are added as 16-bit pairs, in pieces that cannot overflow.
+  while (type == ANN_Q8 && i + BLOCK <= count) {
+    vi16 piece = {0};
+    for (const int64_t end = MIN(count, i + 64 * BLOCK); i + BLOCK <= end; i += BLOCK)
+      piece += widen_bytes((const q8 *)in + i) + widen_bytes((const q8 *)in + i + BLOCK / 2);
+    total += ((vi32)piece << 16 >> 16) + ((vi32)piece >> 16);
+  }
   for (; i + LANES < count; i += LANES) total += load_integers(type, in, i);
   return total + (load_integers(type, in, i) & first_lanes(count - i));
 }

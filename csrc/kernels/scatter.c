@@ -49,3 +49,17 @@ KERNEL(scatter) {
   const ann_operation operation = ((const ann_scattering *)task->parameters)->operation;
   operation == ANN_ADD ? scatter_by(ANN_ADD, task) : scatter_by(operation, task);
 }
+
+// Output, indices, element. A row is `count` indices, and as many places in each of `sizes[0]` lines.
+KERNEL(one_hot) {
+  const ann_scattering p = *(const ann_scattering *)task->parameters;
+  const int64_t bytes = p.places.slice_bytes;
+  for (int64_t row = task->begin; row < task->end; row++) {
+    char *out = row_at(task, 0, row);
+    for (int64_t i = 0; i < p.count; i++) {
+      const uint64_t line = index_at(&p.places, row_at(task, 1, row), i);
+      if (line < (uint64_t)p.places.sizes[0])
+        copy_few_bytes(out + (line * p.count + i) * bytes, row_at(task, 2, 0), bytes);
+    }
+  }
+}

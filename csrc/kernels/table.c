@@ -8,7 +8,7 @@
   HALF_KERNELS(X) X(split_bytes) X(join_sums) X(quantize_rows) X(scale_sums) X(lstm_f32) X(lstm_q8)                                                          \
   X(unary) X(convert) X(table) X(clamp_bytes) X(binary) X(compare) X(select) X(integer_binary) X(cast) \
   X(pool) X(reduce) X(arg_extreme) X(softmax) X(resize) X(copy) X(pad) X(gather)       \
-  X(byte_binary) X(normalize_bytes) X(scatter) X(suppress_boxes) X(top_k) \
+  X(byte_binary) X(normalize_bytes) X(scatter) X(suppress_boxes) X(top_k) X(cumsum) X(one_hot) X(copy_to_start) \
   X(detect) X(detection_output) X(transform_boxes)
 // clang-format on
 

@@ -1,4 +1,4 @@
-// The parameters of the kernels that write at places given by data, or pick places by it.
+// The parameters of the kernels that scatter, rank, suppress and scan.
 #pragma once
 #include "../parameters.h"
 
@@ -23,3 +23,17 @@ typedef struct {
   ann_type type;
   int64_t length, k, index_bytes;
 } ann_ranking;
+
+// cumsum: output, input. A row is `length` lines, and a column is a vector's bytes of each.
+typedef struct {
+  ann_type type;
+  int64_t length, line_bytes;
+  bool exclusive, reverse;
+} ann_scanning;
+
+// copy_to_start: output, input, starts. It is `copy`, to a place that the starts move along each axis.
+typedef struct {
+  ann_copying copying;
+  ann_gathering starts;  // Its sizes are the greatest starts.
+  int64_t strides[ANN_COPY_RANK];
+} ann_placing;

@@ -13,7 +13,6 @@ WITHOUT_OPTIONS: dict[str, Op] = {
     "MATRIX_DIAG": ops.MatrixDiag(),
     "MATRIX_SET_DIAG": ops.MatrixSetDiag(),
     "RANK": ops.Rank(),
-    "SEGMENT_SUM": ops.SegmentReduce("Sum"),
     "WHERE": ops.Where(),
     "ZEROS_LIKE": ops.ZerosLike(),
 }
@@ -23,6 +22,14 @@ SEGMENTS = {f"UNSORTED_SEGMENT_{name.upper()}": name for name in ("Max", "Min", 
 @lowers(*WITHOUT_OPTIONS)
 def without_options(node: Node) -> None:
     node.emit(WITHOUT_OPTIONS[node.name])
+
+
+@lowers("SEGMENT_SUM")
+def segment_sum(node: Node) -> None:
+    """Constant ids fix the output's shape."""
+    ids = node.value(1)
+    count = int(ids.max(initial=-1)) + 1 if ids is not None and ids.dtype.kind == "i" else None
+    node.emit(ops.SegmentReduce("Sum", count))
 
 
 @lowers(*SEGMENTS)

@@ -106,6 +106,46 @@ def test_top_k(dtype):
     s.check(*(s.move(ops.TopK(*choice), x) for choice in choices))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "int32", "int64"])
+def test_cumsum(dtype):
+    s = Sketch("float32")
+    inputs = [plain(s, dtype, 2, 5, width) for width in WIDTHS]
+    choices = list(itertools.product((0, 1, -1), (False, True), (False, True)))
+    s.check(*(s.move(ops.Cumsum(*choice), x) for choice in choices for x in inputs))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "float32", "int64"])
+def test_one_hot_and_updates(dtype):
+    """Indices out of range light nothing, and starts out of range are moved to fit."""
+    s = Sketch("float32")
+    classes = given(s, [[0, -1, 4], [5, 2**32, 2]])
+    on, off = given(s, 1, dtype), given(s, 0, dtype)
+    results = [s.move(ops.OneHot(5, axis), classes, on, off) for axis in (0, 1, -1)]
+    x = plain(s, dtype, 3, 4, 37)
+    for shape, starts in itertools.product(((1, 1, 1), (2, 4, 37), (3, 2, 20)), ((1, 1, 5), (-1, 9, 2**40))):
+        results.append(s.move(ops.DynamicUpdateSlice(), x, plain(s, dtype, *shape), given(s, starts)))
+    s.check(*results)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+def test_long_sums_of_extreme_bytes(dtype):
+    s = Sketch(dtype)
+    x = s.input(3, 9001)
+    s.arrays["x0"][:2] = [[np.iinfo(dtype).min], [np.iinfo(dtype).max]]
+    s.check(s.add(ops.Reduce("Mean", (1,)), x, spread=3))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "uint8", "int8"])
+def test_normalizing_rows(dtype):
+    s = Sketch(dtype)
+    inputs = [s.input(*shape) for shape in ((3, 1), (3, 67), (1, 20, 9, 16), (2, 40000))]
+    s.arrays["x1"][0] = inputs[1].output.info.zero_point
+    s.check(
+        *(s.add(ops.L2Normalization(), x, spread=0.1) for x in inputs),
+        *(s.add(ops.LogSoftmax(), x, spread=6) for x in inputs),
+    )
+
+
 def test_convolution_3d():
     s = Sketch("float32")
     x = s.input(2, 6, 9, 8, 3)

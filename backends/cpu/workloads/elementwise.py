@@ -197,7 +197,7 @@ def convert(a: Assembler, op: Op, output: Value, x: Value) -> None:
     source, target = x.info, output.info
     if a.encoding(source) == a.encoding(target) and source.is_quantized == target.is_quantized:
         a.alias(output, x)  # Which is all that a change of signedness takes.
-    elif {source.dtype.name, target.dtype.name} == {"float16", "float32"}:
+    elif {source.dtype.type, target.dtype.type} == {np.float16, np.float32}:
         _convert(a, output, x)
     else:
         require_real(x)

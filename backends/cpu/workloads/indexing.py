@@ -18,7 +18,7 @@ from armnn_py.backends.cpu.steps import (
     type_code,
     workloads,
 )
-from armnn_py.backends.cpu.workloads.copying import fill
+from armnn_py.backends.cpu.workloads.copying import copy, copy_view, fill, layout
 from armnn_py.backends.cpu.workloads.elementwise import operation_code, plain, scalar
 from armnn_py.backends.interface import decline_unless
 from armnn_py.graph import Array
@@ -141,3 +141,31 @@ def segment_reduce(a: Assembler, op: ops.SegmentReduce, output: Value, x: Value,
         "Min": ("Minimum", float(extremes.max)),
     }[op.operation]
     _scatter(a, merge, output, scalar(start, x.info.dtype), x, ids, 1, skips_negative=True)
+
+
+@workloads(ops.OneHot)
+def one_hot(a: Assembler, op: ops.OneHot, output: Value, indices: Value, on: Value, off: Value) -> None:
+    rows = math.prod(output.shape[: op.axis])
+    places, _ = _places(output.reshaped((op.depth,)), 0, 1, indices)
+    parameters = {"places": places, "count": indices.info.size // rows}
+    fill(a, output, off)
+    a.add(
+        Step(
+            "one_hot", "ann_scattering", parameters, [output.rows(rows), indices.rows(rows), on.rows()], rows
+        )
+    )
+
+
+@workloads(ops.DynamicUpdateSlice)
+def dynamic_update_slice(
+    a: Assembler, op: ops.DynamicUpdateSlice, output: Value, x: Value, update: Value, starts: Value
+) -> None:
+    places, _ = _places(x, 0, len(x.shape), starts)
+    copy_view(a, x, layout(x), output)
+    block = layout(output)[*map(slice, update.shape)]
+    copy(a, output, block, update, layout(update))
+    step = a.steps[-1]
+    step.kernel, step.struct = "copy_to_start", "ann_placing"
+    places["sizes"] = np.subtract(x.shape, update.shape).tolist()
+    step.parameters = {"copying": step.parameters, "starts": places, "strides": block.strides}
+    step.operands.append(starts.rows())
