@@ -154,7 +154,7 @@ class Layer:
     @property
     def is_static(self) -> bool:
         """Whether every shape that it reads and writes is known before running."""
-        return all(info.is_static for info in (*self.input_infos, *self.output_infos))
+        return UNKNOWN_SHAPE not in [slot.info.shape for slot in (*self.sources, *self.output_slots)]
 
     def infer(self, *, resized: bool = False) -> None:
         """Sets the output infos from the inputs, checking them against any that were declared.
@@ -163,7 +163,7 @@ class Layer:
         """
         inputs = self.input_infos
         declared = [slot.declared for slot in self.output_slots]
-        if not resized and _same_objects(self._checked, (self.op, *inputs, *declared)):
+        if not resized and same_objects(self._checked, (self.op, *inputs, *declared)):
             return
         with located(self):
             try:
@@ -180,7 +180,7 @@ class Layer:
         return f"layer {self.name!r} ({self.type})"
 
 
-def _same_objects(first: Sequence[object], second: Sequence[object]) -> bool:
+def same_objects(first: Sequence[object], second: Sequence[object]) -> bool:
     return len(first) == len(second) and all(map(operator.is_, first, second))
 
 
@@ -192,7 +192,7 @@ def infer_outputs(
     if not least <= len(inputs) <= (len(inputs) if most is None else most):
         expected = least if least == most else f"{least} to {most or 'any number'}"
         raise MalformedModelError(f"has {len(inputs)} inputs; expected {expected}")
-    if not all(info.is_static for info in inputs):
+    if UNKNOWN_SHAPE in [info.shape for info in inputs]:
         return [(info or inputs[0]).with_shape(UNKNOWN_SHAPE) for info in declared]
 
     inferred = op.infer(*inputs)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Source: TypeAlias = OutputSlot | Layer | Array
 """What can feed a layer: a slot, a layer's first output, or an array to add as a constant."""
 
+_EDGES = (Input, Output)
 _LAYER_LISTS = ("inputs", "outputs", "_order")
 
 
@@ -100,7 +101,7 @@ class Network:
                 if not isinstance(given, OutputSlot | Layer):
                     self.remove(source.layer)
             raise
-        if isinstance(op, Input | Output):
+        if isinstance(op, _EDGES):
             (self.inputs if isinstance(op, Input) else self.outputs).append(layer)
         return layer
 
@@ -131,7 +132,7 @@ class Network:
                 reader.disconnect()
         del self._layers[layer]
         self.forget_order()
-        if isinstance(layer.op, Input | Output):
+        if isinstance(layer.op, _EDGES):
             self.inputs = [other for other in self.inputs if other is not layer]
             self.outputs = [other for other in self.outputs if other is not layer]
 
@@ -286,3 +287,8 @@ class OptimizedGraph(Network):
         self.options = options
         self.messages: list[str] = []
         """Each backend that was skipped and each layer that one refused, with the reason."""
+        self.drafts: dict[str, Any] = {}
+        """What each backend has worked out ahead of loading. Copies start without it."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"drafts": {}}

@@ -104,7 +104,7 @@ class TensorInfo:
 
     @property
     def nbytes(self) -> int:
-        return self.size * self.dtype.itemsize
+        return math.prod(self.shape) * self.dtype.itemsize
 
     @property
     def is_static(self) -> bool:

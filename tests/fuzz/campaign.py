@@ -7,10 +7,12 @@ A worker process runs them under a memory and time cap, and is replaced if it di
 """
 
 import argparse
+import math
 import multiprocessing
 import resource
 import signal
 import sys
+import time
 import traceback
 from collections import Counter
 
@@ -82,17 +84,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--count", type=int, default=100_000)
+    parser.add_argument("--seconds", type=float, default=math.inf, help="stop early after this long")
     parser.add_argument("--show", type=int, metavar="N")
     options = parser.parse_args()
     if options.show is not None:
         print(exercise(damaged(options.show), options.show))
         return
-    outcomes = Counter()
+    outcomes, deadline = Counter(), time.monotonic() + options.seconds
     for seed, outcome, fault in campaign(range(options.first, options.first + options.count)):
         outcomes[outcome] += 1
         if fault:
             print(f"{seed}: {fault}", flush=True)
-    print(dict(outcomes.most_common()))
+        if time.monotonic() > deadline:
+            break
+    print(f"{outcomes.total()} models: {dict(outcomes.most_common())}")
     sys.exit(1 if outcomes["FAULT"] else 0)
 
 

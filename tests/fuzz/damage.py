@@ -81,7 +81,7 @@ def damage_fields(data, rng):
 
 
 def damage_tensors(data, rng):
-    """Gives tensors another type, size or quantization, with buffers to match, so that only layers can object."""
+    """Another type, size or quantization, with buffers to match, so that only the layers can object."""
     tree = flatbuffer.decode(data)
     _forget_result_shapes(tree)
     tensors = [tensor for subgraph in tree["subgraphs"] for tensor in subgraph["tensors"]]

@@ -136,3 +136,12 @@ def test_every_real_model_parses(shared):
     assert paths
     for path in paths:
         assert all(layer.is_static for layer in ann.parse(path).layers), path.name
+
+
+def test_per_channel_activations_are_refused():
+    tensors = [Tensor("x", [2, 2], "INT8", scale=[1, 2]), Tensor.of("axis", np.int32([0]))]
+    record = models.model(
+        [*tensors, Tensor("y", [2], "INT8", scale=[1])], [Operator("REDUCE_MAX", [0, 1], [2])]
+    )
+    with pytest.raises(ann.UnsupportedError, match="REDUCE_MAX"):
+        ann.parse(record)
