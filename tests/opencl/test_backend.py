@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import armnn_py as ann
+from armnn_py import builder as b
 from armnn_py import ops
 from armnn_py.backends.opencl import sources
 from armnn_py.backends.opencl.errors import DeviceMemoryError, KernelBuildError
@@ -193,8 +195,6 @@ def test_a_kernel_that_does_not_build(monkeypatch):
 
 
 def test_a_stream_passes_its_options_on():
-    from armnn_py import builder as b
-
     stream = b.Stream() << b.InputLayer(TensorInfo((1, 4))) << b.SoftmaxLayer() << b.OutputLayer()
     with pytest.raises(InputError, match="no OpenCL device matches 'abacus'"):
         stream.finalize(b.Target.CL, gpu=ann.GpuOptions(device="abacus"))
