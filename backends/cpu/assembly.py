@@ -11,6 +11,7 @@ from armnn_py.backends.cpu import workloads as _  # noqa: F401 (fills the table)
 from armnn_py.backends.cpu.steps import Assembler, Buffer, Step, Value, constant, temporary, workloads
 from armnn_py.backends.interface import decline_unless
 from armnn_py.graph import Layer, Op, OutputSlot, TensorInfo
+from armnn_py.graph.layer import same_objects
 
 _MOVING = (ops.Reshaping, ops.Viewing, ops.Pad, ops.Concat, ops.Stack, ops.Gather, ops.GatherNd, ops.Select)
 _CONVERTING = (ops.Dequantize, ops.ConvertFp16ToFp32, ops.ConvertFp32ToFp16, ops.Cast)
@@ -22,7 +23,17 @@ class Assembly:
 
     def __init__(self, assembler: Assembler) -> None:
         self.assembler = assembler
+        self.steps: dict[Layer, list[Step]] = {}
         self._values: dict[OutputSlot, Value] = {}
+        self._facts: list[object] = []
+
+    def matches(self, assembler: Assembler, layers: list[Layer]) -> bool:
+        """Whether adding these layers, as they are now, to a new `assembler` would give this again."""
+        return (
+            (assembler.isa, assembler.fast_math) == (self.assembler.isa, self.assembler.fast_math)
+            and list(self.steps) == layers
+            and same_objects(self._facts, [fact for layer in layers for fact in _facts(layer)])
+        )
 
     def value(self, slot: OutputSlot) -> Value:
         if slot not in self._values:
@@ -33,20 +44,25 @@ class Assembly:
                 self._values[slot] = Value(info, Buffer(info.nbytes), slot.connection_count == 1)
         return self._values[slot]
 
-    def add(self, layer: Layer) -> list[Step]:
+    def add(self, layer: Layer) -> None:
         """Raises `Declined` if there is no way to run the layer."""
-        decline_unless(layer.is_static, "its shapes are not known until it runs")
-        workload = workloads.find(layer.op)
+        self._facts += _facts(layer)  # A layer that is declined may leave steps behind, so it counts too.
+        self.steps[layer] = self._assemble(layer)
+
+    def _assemble(self, layer: Layer) -> list[Step]:
         inputs = [self.value(slot) for slot in layer.sources]
         outputs = [self.value(slot) for slot in layer.output_slots]
-        sizes = [value.info.size for value in (*inputs, *outputs)]
+        infos = [value.info for value in (*inputs, *outputs)]
+        decline_unless(all(info.is_static for info in infos), "its shapes are not known until it runs")
+        workload = workloads.find(layer.op)
+        sizes = [info.size for info in infos]
         decline_unless(max(sizes) <= _LARGEST_TENSOR, "a tensor has 2**31 elements or more")
         if not any(sizes[len(inputs) :]):
             return []
         decline_unless(all(sizes) or isinstance(layer.op, ops.Concat | ops.Viewing), "a tensor is empty")
 
         first = len(self.assembler.steps)
-        if any(value.info.dtype == np.float16 for value in (*inputs, *outputs)) and _computes(layer.op):
+        if np.float16 in [info.dtype.type for info in infos] and _computes(layer.op):
             self._add_in_float32(layer.op, outputs, inputs)
         else:
             workload(self.assembler, layer.op, *outputs, *inputs)
@@ -70,6 +86,12 @@ class Assembly:
         for result, output in zip(wide, outputs, strict=True):
             if result is not output:
                 a.apply(ops.ConvertFp32ToFp16(), result, into=output)
+
+
+def _facts(layer: Layer) -> list[object]:
+    """All that a layer's steps depend on. Operators and infos are immutable."""
+    slots = *layer.sources, *layer.output_slots
+    return [layer.op, *[x for s in slots for x in (s, s.declared, s.layer.op, s.connection_count == 1)]]
 
 
 def _computes(op: Op) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from armnn_py.backends.arena import Lifetime, plan_arena
 from armnn_py.backends.cpu.assembly import Assembly
 from armnn_py.backends.cpu.constants import place
-from armnn_py.backends.cpu.native import address_of, ffi, lib, selected
+from armnn_py.backends.cpu.native import address_of, ffi, lib
 from armnn_py.backends.cpu.schedule import Stage, schedule
 from armnn_py.backends.cpu.session import CpuSession
 from armnn_py.backends.cpu.steps import Assembler, Buffer, Rows, Step, Value, round_up, window_fields
@@ -22,18 +22,15 @@ _LARGE = 1 << 17
 
 
 class CpuProgram(Program):
-    def __init__(self, segment: Segment, context: LoadContext) -> None:
-        self.isa = selected()
+    def __init__(self, assembly: Assembly, segment: Segment, context: LoadContext) -> None:
+        assembler = assembly.assembler
+        self.isa = assembler.isa
         self.layers = segment.layers
         self.threads = min(context.threads, lib.ANN_MAX_PARTS)
         self.pool = context.shared("pool", lambda: _new_pool(self.threads, context.cores))
         self._kept_alive: list[Any] = []
 
-        assembler = Assembler(self.isa, context.options.fast_math)
-        assembly = Assembly(assembler)
         inputs = [assembly.value(slot) for slot in segment.inputs]
-        for layer in segment.layers:
-            assembly.add(layer)
         outputs = [_in_arena(assembler, assembly.value(slot)) for slot in segment.outputs]
         stages = list(schedule(assembler.steps, {value.buffer for value in outputs}, self.threads))
         self.steps = [step for stage in stages for step in stage.steps]
