@@ -35,8 +35,10 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
         except Error as error:
             _fail(str(error), 1)
-        except click.exceptions.NoArgsIsHelpError:
+        except (click.exceptions.NoArgsIsHelpError, BrokenPipeError):
             raise
+        except OSError as error:  # Files give `FileError`, so this is a stream, as on a full disk.
+            _fail(str(error), 1)
         except click.UsageError as error:
             _fail(error.format_message().replace("\n\t", " "), error.exit_code)
 
@@ -62,6 +64,6 @@ def _normalized(token: str) -> str:
 )
 @click.version_option(__version__, prog_name="armnn-py")
 def main() -> None:
-    """Runs, inspects and measures TFLite models."""
+    """Run, inspect and measure TFLite models."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -25,9 +25,8 @@ _PERCENTILES = {"min": 0, "p50": 50, "p90": 90, "p99": 99, "max": 100}
 
 @click.command()
 @flags.model
-@click.option(
-    "--seconds", type=click.FloatRange(0, 3600), default=1.0, help="How long to measure; 1 by default."
-)
+@flags.signature
+@click.option("--seconds", type=flags.Number(0, 3600), default=1.0, help="How long to measure; 1 by default.")
 @click.option("--runs", type=click.IntRange(1), metavar="N", help="Measure exactly this many runs instead.")
 @click.option("--layers/--no-layers", default=True, help="Show the time of each layer.")
 @click.option("--trace", type=flags.PATH, help="Write the layers' times as a Chrome trace.")
@@ -36,6 +35,7 @@ _PERCENTILES = {"min": 0, "p50": 50, "p90": 90, "p99": 99, "max": 100}
 @flags.engine
 def bench(
     path: Path,
+    signature: str | None,
     seconds: float,
     runs: int | None,
     layers: bool,
@@ -50,7 +50,7 @@ def bench(
     """
     flags.protect([path, feed.image], [trace])
     memory_before, start = _peak_memory(), time.perf_counter()
-    network, metadata = open_model(path)
+    network, metadata = open_model(path, signature)
     model = engine.load(network)
     load_seconds = time.perf_counter() - start
     inputs = feed.inputs(model, metadata, fill=True)

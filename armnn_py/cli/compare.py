@@ -19,6 +19,7 @@ from armnn_py.optimizer.assignment import computes
 
 @click.command()
 @flags.model
+@flags.signature
 @click.argument("other", required=False, type=flags.PATH)
 @click.option(
     "--reference", type=flags.backend_list, default="CpuRef", metavar="LIST", help="The reference's backends."
@@ -26,11 +27,12 @@ from armnn_py.optimizer.assignment import computes
 @click.option(
     "--quantize", type=click.Choice(["int8", "uint8"]), help="Compare with MODEL quantized on this input."
 )
-@click.option("--tolerance", type=click.FloatRange(0), help="The relative RMS error that a layer may have.")
+@click.option("--tolerance", type=flags.Number(0), help="The relative RMS error that a layer may have.")
 @feed_flags
 @flags.engine
 def compare(
     path: Path,
+    signature: str | None,
     other: Path | None,
     reference: tuple[str, ...],
     quantize: str | None,
@@ -45,14 +47,14 @@ def compare(
     """
     if other and quantize:
         raise click.UsageError("OTHER and --quantize both name the candidate; give one of them")
-    network, metadata = open_model(path)
+    network, metadata = open_model(path, signature)
     expected = dataclasses.replace(engine, backends=reference, fast_math=False).load(network)
     inputs = feed.inputs(expected, metadata, fill=True)
     if quantize:
         from armnn_py import builder
 
         network = builder.quantize(network, [inputs], dtype=quantize)
-    candidate = engine.load(other or network)
+    candidate = engine.load(ann.parse(other, signature=signature) if other else network)
     differences = compare_layers(
         candidate, expected, _converted(inputs, expected, candidate), inputs, tolerance
     )

@@ -16,16 +16,17 @@ from armnn_py import parsers, vision
 from armnn_py.cli import flags
 from armnn_py.errors import InputError, located
 from armnn_py.graph import Array, TensorInfo
+from armnn_py.noise import noise
 from armnn_py.vision.image_input import image_shape, is_array_file, read_input
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
 
 
-def open_model(path: Path) -> tuple[ann.Network, vision.Metadata]:
+def open_model(path: Path, signature: str | None = None) -> tuple[ann.Network, vision.Metadata]:
     record = parsers.read(path)
     with located(path):
-        return parsers.parse(record), vision.Metadata(record)
+        return parsers.parse(record, signature=signature), vision.Metadata(record)
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,10 @@ class Feed:
             raise InputError(
                 f"nothing was given for input {wanted}; use --image FILE or --input NAME=FILE.npy"
             )
-        rng = np.random.default_rng(0) if missing else None
-        return given | {name: _random(info, rng) for name, info in missing.items() if rng}
+        return given | {
+            name: noise(info, np.random.default_rng(seed))
+            for seed, (name, info) in enumerate(missing.items())
+        }
 
     def image_input(
         self, model: ann.Model, name: str, metadata: vision.Metadata, size: tuple[int, int] | None = None
@@ -98,15 +101,6 @@ class Feed:
         if not remaining:
             raise InputError(f"no input is left for the picture {self.image}")
         return next((name for name in remaining if image_shape(model.inputs[name])), remaining[0])
-
-
-def _random(info: TensorInfo, rng: np.random.Generator) -> Array:
-    """Wide plain integers are mostly indices or sizes, for which 0 is safest."""
-    if info.is_float:
-        return np.asarray(rng.uniform(-1, 1, info.shape), info.dtype)
-    if info.dtype.kind in "iu" and (info.is_quantized or info.dtype.itemsize == 1):
-        return rng.integers(*info.stored_range, info.shape, info.dtype, endpoint=True)
-    return np.zeros(info.shape, info.dtype)
 
 
 feed_flags = flags.bundle(

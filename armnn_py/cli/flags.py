@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import itertools
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,18 @@ Command: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Command], Command]
 
 PATH = click.Path(path_type=Path, readable=False)
+
+
+class Number(click.FloatRange):
+    """Refuses NaN, which every range would let through."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number = float(super().convert(value, param, ctx))
+        if math.isnan(number):
+            self.fail(f"{value!r} is not a number", param, ctx)
+        return number
 
 
 def bundle(name: str, make: Callable[..., Any], *options: Decorator, keep: Sequence[str] = ()) -> Decorator:
@@ -100,8 +113,7 @@ class Engine:
                 click.echo(f"Warning: {message}", err=True)
         return graph
 
-    def load(self, source: Path | ann.Network) -> ann.Model:
-        network = source if isinstance(source, ann.Network) else ann.parse(source)
+    def load(self, network: ann.Network) -> ann.Model:
         return ann.Runtime(self.threads, gpu=self.gpu).load(self.optimize(network))
 
 
@@ -149,6 +161,7 @@ engine = bundle(
 )
 
 model = click.argument("path", metavar="MODEL", type=PATH)
+signature = click.option("--signature", metavar="KEY", help="Take this signature, not the main subgraph.")
 image = click.option("--image", type=PATH, help="A picture, or an .npy array that is not preprocessed.")
 labels = click.option("--labels", type=PATH, help="A file with a class name on each line.")
 draw = click.option("--draw", type=PATH, help="Write the picture here, with the results drawn on it.")

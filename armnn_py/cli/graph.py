@@ -18,11 +18,11 @@ from armnn_py.builder.models import caffe, mobilenet, ssd
 from armnn_py.cli import flags, graph_flags, report
 from armnn_py.cli.graph_flags import GraphOptions
 from armnn_py.graph import Array
+from armnn_py.noise import noise
 from armnn_py.runtime import default_threads
-from armnn_py.vision.files import accessing
 from armnn_py.vision.image_input import is_array_file
+from armnn_py.vision.pictures import PICTURE_SUFFIXES
 
-_PICTURE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".npy", ".png", ".ppm")
 _MOST_CALIBRATION_SAMPLES = 32
 _DEFAULT_RUNS = 20
 _ONE_THREAD = {"default_map": {"threads": 1}}
@@ -31,7 +31,7 @@ _ONE_THREAD = {"default_map": {"threads": 1}}
 
 @click.group()
 def graph() -> None:
-    """Builds and runs a well-known network from its weights."""
+    """Build and run a well-known network from its weights."""
 
 
 @dataclass
@@ -94,17 +94,11 @@ class _Example:
 
 
 def _pictures(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    with accessing(path):
-        files = sorted(file for file in path.iterdir() if not file.name.startswith("."))
-    if pictures := [file for file in files if file.suffix.lower() in _PICTURE_SUFFIXES]:
-        return pictures
-    raise ann.InputError(f"{path} holds no pictures; expected files ending in {', '.join(_PICTURE_SUFFIXES)}")
+    return vision.pictures_under(path, (*PICTURE_SUFFIXES, ".npy")) if path.is_dir() else [path]
 
 
 def _noise(network: ann.Network) -> Array:
-    return np.random.default_rng(0).uniform(-1, 1, network.inputs[0].output.info.shape).astype(np.float32)
+    return noise(network.inputs[0].output.info, np.random.default_rng(0))
 
 
 def _weights(options: GraphOptions, subfolder: str) -> builder.Weights:
@@ -139,9 +133,10 @@ def ssd_mobilenet(
     draw: Path | None,
     topk: int,
 ) -> None:
-    """Finds the PASCAL VOC classes with the Caffe MobileNet-SSD."""
+    """Find the PASCAL VOC classes with the Caffe MobileNet-SSD."""
     if draw and (image is None or is_array_file(image)):
         raise click.UsageError("--draw needs a picture as --image")
+    flags.protect([image, labels], [draw])
     example = _Example(engine, options, image, labels)
     example.echo()
     names = vision.read_labels(labels).names(len(ssd.LABELS), class_offset) if labels else ssd.LABELS
@@ -172,7 +167,7 @@ def mobilenet_v2(
     validation: vision.ValidationSet | None,
     class_offset: int,
 ) -> None:
-    """Names a picture's ImageNet class. Without --data, the weights come from Hugging Face."""
+    """Name a picture's ImageNet class. Without --data, the weights come from Hugging Face."""
     example = _Example(engine, options, image, labels, validation)
     example.echo()
     names = vision.read_labels(labels).names(1000, class_offset) if labels and validation is None else []
@@ -201,6 +196,6 @@ def mobilenet_v2(
 @click.argument("caffemodel", type=flags.PATH)
 @click.argument("data", type=flags.PATH)
 def convert_caffemodel(caffemodel: Path, data: Path) -> None:
-    """Writes MobileNet-SSD's .npy files under DATA, for `ssd-mobilenet --data DATA`."""
+    """Write MobileNet-SSD's .npy files under DATA, for `ssd-mobilenet --data DATA`."""
     files = caffe.convert_caffemodel(caffemodel, data / ssd.FOLDER)
     report.line(f"Wrote {len(files)} files to {data / ssd.FOLDER}")

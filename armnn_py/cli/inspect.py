@@ -22,6 +22,7 @@ _SUFFIXES = {f".{name}": name for name in _FORMATS} | {".txt": "text", ".gv": "d
 
 @click.command()
 @flags.model
+@flags.signature
 @click.option("--format", type=click.Choice(list(_FORMATS)), help="By default that of --output, or text.")
 @click.option("--output", type=flags.PATH, help="Write to this file.")
 @click.option(
@@ -29,7 +30,12 @@ _SUFFIXES = {f".{name}": name for name in _FORMATS} | {".txt": "text", ".gv": "d
 )
 @flags.engine
 def inspect(
-    path: Path, format: str | None, output: Path | None, optimize: bool, engine: flags.Engine
+    path: Path,
+    signature: str | None,
+    format: str | None,
+    output: Path | None,
+    optimize: bool,
+    engine: flags.Engine,
 ) -> None:
     """Show a model's optimized graph: layers, backends, fusions and refusals."""
     format = format or (_SUFFIXES.get(output.suffix.lower()) if output else "text")
@@ -39,7 +45,8 @@ def inspect(
         )
     flags.protect([path], [output])
     try:
-        network = engine.optimize(ann.parse(path)) if optimize else ann.parse(path, stand_ins=True)
+        parsed = ann.parse(path, signature=signature, stand_ins=not optimize)
+        network = engine.optimize(parsed) if optimize else parsed
     except UnsupportedError as error:
         raise UnsupportedError(
             f"{error} (--no-optimize shows the model anyway)" if optimize else error

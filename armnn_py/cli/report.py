@@ -11,8 +11,8 @@ from pathlib import Path
 import click
 
 from armnn_py import formatting, vision
+from armnn_py.files import accessing
 from armnn_py.graph import Array
-from armnn_py.vision.files import accessing
 
 
 def line(message: object = "") -> None:

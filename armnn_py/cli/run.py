@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import json
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-import numpy as np
 
 import armnn_py as ann
 from armnn_py import ops, vision
-from armnn_py.cli import flags, report
+from armnn_py.cli import export, flags, report
 from armnn_py.cli.feed import Feed, feed_flags, open_model
 from armnn_py.errors import InputError
 from armnn_py.graph import Array
-from armnn_py.vision.files import accessing
 from armnn_py.vision.image_input import image_shape
 from armnn_py.vision.tasks import origin
 
@@ -29,17 +25,21 @@ _SHOWN_VALUES = 6
 
 @click.command()
 @flags.model
+@flags.signature
 @feed_flags
 @flags.labels
 @flags.class_offset
 @click.option("--top", type=click.IntRange(1), default=5, metavar="K", help="How many classes to print.")
-@click.option("--threshold", type=float, default=0.5, help="The least score of a detection; 0.5 by default.")
+@click.option(
+    "--threshold", type=flags.Number(0), default=0.5, help="The least score of a detection; 0.5 by default."
+)
 @flags.draw
 @click.option("--output", type=flags.PATH, help="Write the outputs to an .npz or .json file.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 @flags.engine
 def run(
     path: Path,
+    signature: str | None,
     feed: Feed,
     labels: Path | None,
     class_offset: int,
@@ -54,7 +54,7 @@ def run(
     if output and output.suffix.lower() not in (".npz", ".json"):
         raise InputError(f"--output is {output}; expected a name ending in .npz or .json")
     flags.protect([path, feed.image, labels], [draw, output])
-    network, metadata = open_model(path)
+    network, metadata = open_model(path, signature)
     model = engine.load(network)
     outputs = model.run(feed.inputs(model, metadata))
     task = _task(model, outputs, is_asked_for=bool(labels or feed.picture))
@@ -69,38 +69,22 @@ def run(
 
     found = task and (vision.read_labels(labels) if labels else metadata.labels)
     names = vision.class_names(task, found, class_offset) if task and found else []
-    picture = feed.picture if draw else None
-    results: dict[str, Any] = {}
-    match task:
-        case vision.Classifier():
-            predictions = task.read(outputs, names, top)
-            results["classes"] = [prediction._asdict() for prediction in predictions]
-            if not as_json:
-                report.predictions(predictions)
-        case vision.Detector():
-            detections = task.read(outputs, names, threshold)
-            results["detections"] = [detection._asdict() for detection in detections]
-            picture = picture and vision.draw_detections(picture, detections)
-            if not as_json:
-                report.detections(detections, _size(model, feed.picture))
-        case vision.Segmenter():
-            mask = task.read(outputs)
-            results["segments"] = segments = vision.segments(mask, names)
-            picture = picture and vision.draw_mask(picture, mask, names)
-            if not as_json:
-                rows = [(row["id"], row["label"], f"{row['share']:.1%}") for row in segments]
-                report.table([("Class", "Label", "Pixels"), *rows], right=(0, 2))
-        case None if not as_json:
-            _print_outputs(model, outputs)
-
+    results = vision.summary(task, outputs, names, top, threshold) if task else {}
     if as_json:
-        click.echo(_json(results or _described(model, outputs)), nl=False)
-    if picture and draw:
-        vision.save_picture(picture, draw)
+        click.echo(export.to_json(results or _real_values(model, outputs)), nl=False)
+    elif task is None:
+        _print_outputs(model, outputs)
+    else:
+        _print_results(results, _size(model, feed.picture))
+
+    if draw and feed.picture and isinstance(task, vision.Detector):
+        vision.save_picture(vision.draw_detections(feed.picture, task.read(outputs, names, threshold)), draw)
+    elif draw and feed.picture and isinstance(task, vision.Segmenter):
+        vision.save_picture(vision.draw_mask(feed.picture, task.read(outputs), names), draw)
     if output and output.suffix.lower() == ".json":
-        report.write(output, _json(results | _described(model, outputs)))
+        report.write(output, export.to_json(results | _real_values(model, outputs)))
     elif output:
-        _write_npz(output, outputs)
+        export.write_npz(output, outputs)
 
 
 def _task(model: ann.Model, outputs: Mapping[str, Array], is_asked_for: bool) -> vision.Task | None:
@@ -125,6 +109,17 @@ def _size(model: ann.Model, picture: Picture | None) -> tuple[int, int]:
     return picture.size if picture else (shape[2], shape[1])
 
 
+def _print_results(results: dict[str, Any], size: tuple[int, int]) -> None:
+    match results:
+        case {"classes": rows}:
+            report.predictions([vision.Prediction(**row) for row in rows])
+        case {"detections": rows}:
+            report.detections([vision.Detection(**row) for row in rows], size)
+        case {"segments": rows}:
+            shares = [(row["id"], row["label"], f"{row['share']:.1%}") for row in rows]
+            report.table([("Class", "Label", "Pixels"), *shares], right=(0, 2))
+
+
 def _print_outputs(model: ann.Model, outputs: Mapping[str, Array]) -> None:
     rows: list[tuple[object, ...]] = [("Output", "Type", "Least", "Greatest", "Real values")]
     for name, stored in outputs.items():
@@ -136,29 +131,5 @@ def _print_outputs(model: ann.Model, outputs: Mapping[str, Array]) -> None:
     report.table(rows, right=(2, 3))
 
 
-def _described(model: ann.Model, outputs: Mapping[str, Array]) -> dict[str, Any]:
-    real = {name: model.outputs[name].dequantize(stored) for name, stored in outputs.items()}
-    return {"outputs": {name: values.tolist() for name, values in real.items()}}
-
-
-def _json(results: dict[str, Any]) -> str:
-    return json.dumps(_finite(results)) + "\n"
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no NaN or infinity, so they become null."""
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _write_npz(path: Path, outputs: Mapping[str, Array]) -> None:
-    """`numpy.savez` takes names as keywords, so it cannot write an output named `file`."""
-    import zipfile
-
-    with accessing(path, "write"), zipfile.ZipFile(path, "w") as archive:
-        for name, array in outputs.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
-                np.save(file, array)
+def _real_values(model: ann.Model, outputs: Mapping[str, Array]) -> dict[str, Any]:
+    return {"outputs": {name: model.outputs[name].dequantize(x).tolist() for name, x in outputs.items()}}

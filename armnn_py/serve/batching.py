@@ -9,6 +9,7 @@ import numpy as np
 import armnn_py as ann
 from armnn_py.errors import InputError, LimitError
 from armnn_py.graph import Array
+from armnn_py.noise import noise
 
 MAX_BATCH = 256
 
@@ -23,7 +24,7 @@ def batch_limit(model: ann.Model, max_batch: int) -> int:
         return 1
     rng = np.random.default_rng(0)
     samples = [
-        {name: _random(info, rng) for name, info in model.inputs.items()}
+        {name: noise(info, rng, greatest_index=1) for name, info in model.inputs.items()}
         for _ in range(min(max_batch, MAX_BATCH))
     ]
     try:
@@ -50,14 +51,6 @@ def run_together(model: ann.Model, samples: Sequence[Mapping[str, Array]]) -> li
     if any(array.shape[:1] != (len(samples),) for array in outputs.values()):
         return None
     return [{name: array[row : row + 1] for name, array in outputs.items()} for row in range(len(samples))]
-
-
-def _random(info: ann.TensorInfo, rng: np.random.Generator) -> Array:
-    """Samples must differ, and wide plain integers may be indices, so those are 0 or 1."""
-    if info.is_float:
-        return rng.uniform(-1, 1, info.shape).astype(info.dtype)
-    spans_type = info.is_quantized or info.dtype in (np.int8, np.uint8)
-    return rng.integers(*(info.stored_range if spans_type else (0, 1)), info.shape, info.dtype, endpoint=True)
 
 
 def _contents(outputs: Mapping[str, Array]) -> list[tuple[object, bytes]]:

@@ -11,9 +11,9 @@ import numpy as np
 import armnn_py as ann
 from armnn_py import vision
 from armnn_py.errors import InputError, located
+from armnn_py.files import FilePath
 from armnn_py.graph import Array
 from armnn_py.serve.settings import Source
-from armnn_py.vision.files import FilePath
 
 
 class PictureOptions(msgspec.Struct, forbid_unknown_fields=True):
@@ -55,13 +55,4 @@ class PictureModel:
         return {self._name: self._input.encode(vision.read_picture(picture, max_pixels))}
 
     def results(self, outputs: Mapping[str, Array], options: PictureOptions) -> dict[str, Any]:
-        """As `armnn-py run --json` prints them."""
-        match self.task:
-            case vision.Classifier():
-                classes = self.task.read(outputs, self._names, options.top)
-                return {"classes": [row._asdict() for row in classes]}
-            case vision.Detector():
-                found = self.task.read(outputs, self._names, options.threshold)
-                return {"detections": [row._asdict() for row in found]}
-            case vision.Segmenter():
-                return {"segments": vision.segments(self.task.read(outputs), self._names)}
+        return vision.summary(self.task, outputs, self._names, options.top, options.threshold)

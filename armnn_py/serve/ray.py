@@ -15,15 +15,13 @@ import ray.serve
 from starlette.applications import Starlette
 
 from armnn_py import vision
-from armnn_py.errors import Error, FileError, InputError
+from armnn_py.errors import Error
+from armnn_py.files import FilePath
 from armnn_py.formatting import printable
 from armnn_py.serve.app import create_app
 from armnn_py.serve.loaded import Loaded
 from armnn_py.serve.pictures import PictureOptions
 from armnn_py.serve.settings import Settings, Source, SourceLike, load_with_defaults
-from armnn_py.vision.files import FilePath
-
-PICTURE_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".webp")
 
 _PICTURES_PER_BLOCK = 256
 _ROW_FIELDS = [("id", pa.int64()), ("label", pa.string())]
@@ -82,7 +80,8 @@ def score_pictures(
     settings = _within(cpus, settings or Settings())
     arguments = (Source.of(model).portable(), settings, PictureOptions.of(options))
     _Scorer(*arguments)
-    paths = _pictures_under(folder)
+    # Ray's own readers would skip names such as a camera's _DSC0001.JPG.
+    paths = [os.fsencode(path) for path in vision.pictures_under(Path(folder).absolute())]
     blocks = min(len(paths), max(len(paths) // _PICTURES_PER_BLOCK, 4 * (workers or 16)))
     return ray.data.from_items([{"path": path} for path in paths], override_num_blocks=blocks).map_batches(
         _Scorer,
@@ -116,24 +115,6 @@ class _Scorer:
         except Error as error:
             return row | {"error": printable(error)}
         return row | pictures.results(outputs, self._options)
-
-
-def _pictures_under(folder: FilePath) -> list[bytes]:
-    """Ray's own readers would skip names such as a camera's _DSC0001.JPG. This skips hidden ones only."""
-
-    def refuse(error: OSError) -> None:
-        raise FileError(f"cannot read {error.filename}: {error.strerror}")
-
-    paths = []
-    for parent, folders, files in os.walk(Path(folder).absolute(), onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        names = [name for name in files if name.lower().endswith(PICTURE_SUFFIXES) and name[0] != "."]
-        paths += [os.fsencode(Path(parent, name)) for name in names]
-    if not paths:
-        raise InputError(
-            f"{folder} holds no pictures; expected names ending in {', '.join(PICTURE_SUFFIXES)}"
-        )
-    return sorted(paths)
 
 
 def _within(cpus: int, settings: Settings) -> Settings:

@@ -11,9 +11,9 @@ from typing import Self, TypeAlias
 import armnn_py as ann
 from armnn_py import vision
 from armnn_py.errors import InputError
+from armnn_py.files import FilePath
 from armnn_py.parsers.reader import content
 from armnn_py.runtime import default_threads
-from armnn_py.vision.files import FilePath
 
 
 @dataclass(frozen=True)

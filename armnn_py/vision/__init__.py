@@ -5,7 +5,7 @@ from armnn_py.vision.drawing import draw_detections, draw_mask
 from armnn_py.vision.image_input import ImageInput, Normalization
 from armnn_py.vision.labels import Labels, parse_labels, read_labels
 from armnn_py.vision.metadata import Metadata, read_metadata
-from armnn_py.vision.pictures import MAX_PIXELS, read_array, read_picture, save_picture
+from armnn_py.vision.pictures import MAX_PIXELS, pictures_under, read_array, read_picture, save_picture
 from armnn_py.vision.tasks import (
     Classifier,
     Detection,
@@ -16,6 +16,7 @@ from armnn_py.vision.tasks import (
     class_names,
     find_task,
     segments,
+    summary,
     top_classes,
 )
 from armnn_py.vision.validation import Sample, ValidationSet
@@ -41,11 +42,13 @@ __all__ = [
     "evaluate",
     "find_task",
     "parse_labels",
+    "pictures_under",
     "read_array",
     "read_labels",
     "read_metadata",
     "read_picture",
     "save_picture",
     "segments",
+    "summary",
     "top_classes",
 ]

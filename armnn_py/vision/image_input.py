@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from armnn_py.errors import InputError
+from armnn_py.files import FilePath
 from armnn_py.graph import Array, TensorInfo
-from armnn_py.vision.files import FilePath
 from armnn_py.vision.pictures import read_array, read_picture
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from armnn_py.errors import InputError
-from armnn_py.vision.files import FilePath, read_bytes, text_lines, unquoted
+from armnn_py.files import FilePath, read_bytes
+from armnn_py.vision.lists import text_lines, unquoted
 
 MAX_CLASSES = 1 << 24
 

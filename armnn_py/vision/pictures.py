@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import io
+import os
 import struct
+from collections.abc import Sequence
+from pathlib import Path
 from tokenize import TokenError
 from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
-from armnn_py.errors import InputError, LimitError, located
+from armnn_py.errors import FileError, InputError, LimitError, located
+from armnn_py.files import FilePath, accessing
 from armnn_py.graph import Array
-from armnn_py.vision.files import FilePath, accessing
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
 
 MAX_PIXELS = 80_000_000
 """Larger pictures are refused from their header, before any decoding."""
+
+PICTURE_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".webp")
 
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "WEBP")
 _ORIENTATION_TAG = 0x0112
@@ -71,6 +76,22 @@ def _as_rgb(picture: Picture) -> Picture:
     if picture.has_transparency_data:
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
     return picture if picture.mode == "RGB" else picture.convert("RGB")
+
+
+def pictures_under(folder: FilePath, suffixes: Sequence[str] = PICTURE_SUFFIXES) -> list[Path]:
+    """The pictures in a folder and its subfolders, sorted. Hidden files and folders are skipped."""
+
+    def refuse(error: OSError) -> None:
+        raise FileError(f"cannot read {error.filename}: {error.strerror}")
+
+    paths: list[Path] = []
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        visible = (Path(parent, name) for name in files if not name.startswith("."))
+        paths += (path for path in visible if path.suffix.lower() in suffixes)
+    if not paths:
+        raise InputError(f"{folder} holds no pictures; expected names ending in {', '.join(suffixes)}")
+    return sorted(paths)
 
 
 def save_picture(picture: Picture, path: FilePath) -> None:

@@ -149,6 +149,19 @@ def segments(mask: Array, names: Sequence[str] = ()) -> list[dict[str, Any]]:
     ]
 
 
+def summary(
+    task: Task, outputs: Outputs, names: Sequence[str] = (), top: int = 5, threshold: float = 0.5
+) -> dict[str, Any]:
+    """The `classes`, `detections` or `segments`, ready for JSON."""
+    match task:
+        case Classifier():
+            return {"classes": [row._asdict() for row in task.read(outputs, names, top)]}
+        case Detector():
+            return {"detections": [row._asdict() for row in task.read(outputs, names, threshold)]}
+        case Segmenter():
+            return {"segments": segments(task.read(outputs), names)}
+
+
 def origin(output: Layer) -> OutputSlot:
     """Where an output's values were computed, before any change of type or shape."""
     slot = output.sources[0]

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from armnn_py.errors import InputError, located
-from armnn_py.vision.files import FilePath, accessing, read_bytes, text_lines, unquoted
+from armnn_py.files import FilePath, accessing, read_bytes
+from armnn_py.vision.lists import text_lines, unquoted
 
 _SEPARATORS = " \t\xa0,;|"
 _ENTRY = re.compile(rf'(.*)[{_SEPARATORS}]"?(\d{{1,9}})(?:\.0+)?"?')

@@ -9,6 +9,8 @@ from PIL import Image
 
 import armnn_py as ann
 from armnn_py import demo
+from armnn_py.parsers.record import Model, Operator, Subgraph, Tensor
+from armnn_py.parsers.writer import write
 from tests.vision import models
 
 
@@ -120,6 +122,41 @@ def test_other_outputs_are_summarized(cli):
     }
 
 
+def save_spectrum(output_name):
+    """Saves spectrum.tflite, and x.npy for it."""
+    tensors = [
+        Tensor.of("x", ann.TensorInfo((1, 4))),
+        Tensor.of("lengths", np.int32([1, 4])),
+        Tensor.of(output_name, ann.TensorInfo((1, 3), np.complex64)),
+    ]
+    graph = Subgraph(tensors, [Operator("RFFT2D", (0, 1), (2,))], (0,), (2,))
+    Path("spectrum.tflite").write_bytes(write(Model([graph])))
+    np.save("x.npy", np.float32([[1, -2, 0, 4]]))
+
+
+def test_complex_outputs_are_pairs_in_json(cli):
+    save_spectrum("y")
+    shown = json.loads(cli("run spectrum.tflite --input x.npy --json"))
+    assert shown == {"outputs": {"y": [[[3, 0], [1, 6], [-1, 0]]]}}
+
+
+@pytest.mark.parametrize("name", ["../y", "/y", "y\0z", "y" * 70_000], ids=lambda name: ascii(name[:4]))
+def test_a_name_that_npz_cannot_hold_is_refused(cli, name):
+    save_spectrum(name)
+    assert "write .json" in cli("run spectrum.tflite --input x.npy --output y.npz", fails=True)
+    assert not Path("y.npz").exists()
+
+
+def test_a_full_disk_gets_one_line():
+    if not Path("/dev/full").exists():
+        pytest.skip("this system has no /dev/full")
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "armnn_py.cli", "demo"]
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 1
+    assert len(result.stderr.splitlines()) == 1, result.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -145,6 +182,8 @@ def test_other_outputs_are_summarized(cli):
         ("model.tflite --backends Npu", "'Npu' is not one of"),
         ("model.tflite --target ref --backends CpuRef", "give one"),
         ("model.tflite --threads -1", "--threads"),
+        ("model.tflite --threshold nan", "not a number"),
+        ("model.tflite --signature other", "serving_default"),
         ("model.tflite --unknown", "No such option"),
     ],
 )

@@ -1,6 +1,7 @@
 """inspect, bench, compare and evaluate."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,27 @@ def test_bench_figures_agree_with_each_other(cli, monkeypatch):
 def test_bench_table(cli):
     shown = cli("bench model.tflite --seconds 0")
     assert all(word in shown for word in ("Kernel", "Of peak", "Softmax", "p99", "Peak memory"))
+
+
+@pytest.mark.parametrize("command", ["bench model.tflite --seconds", "compare model.tflite --tolerance"])
+def test_nan_is_no_bound(cli, command):
+    assert "not a number" in cli(command, "nan", fails=True)
+
+
+def test_a_signature_gives_its_own_names(cli):
+    record = parsers.read("model.tflite")
+    [signature] = record.signatures
+    record.signatures = [replace(signature, outputs={"shapes": signature.outputs["scores"]})]
+    Path("signed.tflite").write_bytes(write(record))
+    chosen = f"signed.tflite --signature {signature.key}"
+    assert json.loads(cli(f"inspect {chosen} --format json"))["outputs"] == ["shapes"]
+    cli(f"run {chosen} --image star.png --output y.npz")
+    assert list(np.load("y.npz")) == ["shapes"]
+
+
+def test_graph_does_not_draw_over_its_picture(cli):
+    command = "graph ssd-mobilenet --random-weights --image star.png --draw star.png"
+    assert "also an input" in cli(command, fails=True)
 
 
 def test_compare_backends(cli):

@@ -133,3 +133,14 @@ def test_resizing_to_grey():
 def test_inputs_that_cannot_take_a_picture(info, message):
     with pytest.raises(ann.InputError, match=message):
         vision.ImageInput(info)
+
+
+def test_a_folder_gives_its_visible_pictures(tmp_path):
+    for name in ("_b.JPG", "a/c.png", "notes.txt", "._b.JPG", ".cache/d.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert vision.pictures_under(tmp_path) == [tmp_path / "_b.JPG", tmp_path / "a/c.png"]
+    with pytest.raises(ann.InputError, match="holds no pictures"):
+        vision.pictures_under(tmp_path, [".npy"])
+    with pytest.raises(ann.FileError, match="gone"):
+        vision.pictures_under(tmp_path / "gone")

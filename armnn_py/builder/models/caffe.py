@@ -10,8 +10,8 @@ import numpy as np
 from armnn_py.builder.models.ssd import ssd_mobilenet
 from armnn_py.builder.weights import Arrays
 from armnn_py.errors import MalformedModelError, located, require
+from armnn_py.files import FilePath, accessing, read_bytes
 from armnn_py.graph import Array, Shape
-from armnn_py.vision.files import FilePath, accessing, read_bytes
 
 # Field numbers in caffe.proto.
 _NET_LAYER, _LAYER_NAME, _LAYER_BLOBS, _BLOB_DATA, _BLOB_SHAPE, _SHAPE_DIM = 100, 1, 7, 5, 7, 1

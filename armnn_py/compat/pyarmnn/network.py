@@ -15,7 +15,8 @@ from armnn_py import parsers
 from armnn_py.backends import BACKEND_NAMES, get_backend
 from armnn_py.compat.errors import error_as, raised_as
 from armnn_py.compat.pyarmnn.tensors import Binding, TensorInfo
-from armnn_py.errors import BackendError, FileError, UnsupportedError
+from armnn_py.errors import BackendError, UnsupportedError
+from armnn_py.files import accessing
 from armnn_py.graph import Network, OptimizedGraph
 from armnn_py.ops.control import is_state
 from armnn_py.optimizer import optimize
@@ -46,10 +47,8 @@ class IOptimizedNetwork:
     def SerializeToDot(self, file_name: str | os.PathLike[str]) -> None:
         from armnn_py.inspection import to_dot
 
-        try:
+        with raised_as(RuntimeError), accessing(file_name, "write"):
             Path(file_name).write_text(to_dot(self.graph), "utf-8")
-        except OSError as error:
-            raise error_as(RuntimeError, f"cannot write {file_name}: {error.strerror}", FileError) from error
 
 
 @dataclass(slots=True)

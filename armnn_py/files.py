@@ -1,0 +1,26 @@
+"""Typed errors for files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeAlias
+
+from armnn_py.errors import FileError
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+@contextmanager
+def accessing(path: FilePath, action: str = "read") -> Iterator[None]:
+    """Turns the system's refusal to read or write `path` into `FileError`."""
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"cannot {action} {path}: {error.strerror or error}") from None
+
+
+def read_bytes(path: FilePath) -> bytes:
+    with accessing(path), open(path, "rb") as file:
+        return file.read()
