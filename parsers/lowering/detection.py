@@ -6,6 +6,7 @@ import numpy as np
 
 from armnn_py import ops
 from armnn_py.graph import UNKNOWN_SHAPE, TensorInfo
+from armnn_py.ops.checks import check_real
 from armnn_py.parsers.lowering.node import Node, lowers
 
 
@@ -13,8 +14,10 @@ from armnn_py.parsers.lowering.node import Node, lowers
 def detection_postprocess(node: Node) -> None:
     """The outputs are always four float32 tensors, whatever the file declares."""
     y, x, height, width = (node.option(f"{axis}_scale", 0.0) for axis in "yxhw")
+    anchors = node.constant(2)
+    check_real(anchors.info, "anchors")
     op = ops.DetectionPostProcess(
-        anchors=node.constant(2).real().astype(np.float32, copy=False),
+        anchors=anchors.real().astype(np.float32, copy=False),
         num_classes=node.option("num_classes", 0),
         max_detections=node.option("max_detections", 0),
         nms_iou_threshold=node.option("nms_iou_threshold", 0.0),
