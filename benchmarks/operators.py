@@ -56,12 +56,16 @@ def elements(case):
 def grown(name, type_name, seed):
     """The case at about the least size that makes it large; None if no size does."""
     wanted, size = WANTED_ELEMENTS.get(name, LARGE_ELEMENTS), SMALL_SIZE
-    while (count := elements(case := drawn(name, type_name, seed, size))) < wanted:
-        if size > MOST_SIZE:
-            return None
+    while size <= MOST_SIZE:
+        try:
+            case = drawn(name, type_name, seed, size)
+        except ann.MalformedModelError:  # It has outgrown its type of index.
+            break
+        if (count := elements(case)) >= wanted:
+            return case
         # No tensor grows faster than the fourth power of the size.
         size = math.ceil(size * max(1.3, (wanted / max(count, 1)) ** 0.25))
-    return case
+    return None
 
 
 class Timed(NamedTuple):
