@@ -1,7 +1,8 @@
-"""Label files: a name on each line, alone or after its class id."""
+"""Label files: a name on each line, alone or with its class id."""
 
 from __future__ import annotations
 
+import csv
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from armnn_py.vision.lists import text_lines, unquoted
 MAX_CLASSES = 1 << 24
 
 _NUMBERED = re.compile(r'"?(\d{1,9})(?:\.0)?"?(?:\s*([:,;\t|])|\.?\s)\s*(.*)')
+_ID = re.compile(r"\d{1,9}")
+_LONGEST_ROW = 10_000
 _EXPLICIT = re.compile(r"\d+\s*:\D")
 
 
@@ -87,6 +90,8 @@ def parse_labels(data: bytes, source: str = "the label file") -> Labels:
     filled = {number: text for number, text in rows if text}
     if not filled:
         raise InputError(f"{source} is empty; expected a class name on each line")
+    if table := _as_table(filled):
+        return Labels(source, table)
     matches = {number: match for number, text in filled.items() if (match := _NUMBERED.fullmatch(text))}
     first = min(filled)
     if _is_numbered_throughout(filled, matches):
@@ -100,6 +105,34 @@ def parse_labels(data: bytes, source: str = "the label file") -> Labels:
         for number, text in rows[first - 1 : max(filled)]
     )
     return Labels(source, tuple(lines))
+
+
+def _as_table(filled: Mapping[int, str]) -> tuple[_Line, ...] | None:
+    """Rows of `name,id`, or of any columns under a header, such as `index,mid,display_name`."""
+    first = next(iter(filled.values()))
+    delimiter = next((mark for mark in "\t;|," if mark in first), None)
+    if delimiter is None or max(map(len, filled.values())) > _LONGEST_ROW:
+        return None
+    rows = {
+        number: [
+            cell.strip() for cell in next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+        ]
+        for number, text in filled.items()
+    }
+    has_header = not any(map(_ID.fullmatch, rows[min(rows)]))
+    width = len(rows[min(rows)])
+    titles = rows.pop(min(rows)) if has_header else ["name", "id"]
+    if len(rows) < 2 or width != len(titles) or any(len(cells) != width for cells in rows.values()):
+        return None
+    columns = list(zip(*rows.values(), strict=True))
+    ids = next((column for column in columns if all(map(_ID.fullmatch, column))), None)
+    texts = [
+        (title.lower(), column) for title, column in zip(titles, columns, strict=True) if column is not ids
+    ]
+    if ids is None or not texts:
+        return None
+    _, names = max(texts, key=lambda text: ("name" in text[0], "label" in text[0], any(text[1])))
+    return tuple(map(_Line, rows, names, map(int, ids)))
 
 
 def _is_numbered_throughout(filled: Mapping[int, str], matches: Mapping[int, re.Match[str]]) -> bool:

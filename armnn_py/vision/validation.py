@@ -1,4 +1,4 @@
-"""Validation files: on each line a picture's name, then its correct class id."""
+"""Validation files: on each line a picture's name and its correct class id."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from armnn_py.vision.lists import text_lines, unquoted
 
 _SEPARATORS = " \t\xa0,;|"
 _ENTRY = re.compile(rf'(.*)[{_SEPARATORS}]"?(\d{{1,9}})(?:\.0+)?"?')
+_ID_FIRST = re.compile(r'"?(\d{1,9})"?\s*[\t,;|](.*\.[A-Za-z]+"?)')
 _HEADER = re.compile(r"[^\d.]+")
 
 
@@ -72,6 +73,8 @@ class ValidationSet:
         for number, text in itertools.dropwhile(lambda row: _HEADER.fullmatch(row[1]), rows):
             if match := _ENTRY.fullmatch(text):
                 yield unquoted(match[1].rstrip(_SEPARATORS)), int(match[2]), number
+            elif match := _ID_FIRST.fullmatch(text):
+                yield unquoted(match[2]), int(match[1]), number
             elif not text.startswith("#"):
                 raise InputError(
                     f"{self.file}, line {number}: is {text[:80]!r}; expected a file name, then a class id"

@@ -27,6 +27,9 @@ def names(text, count=3, offset=0):
         "0  {}\n1  {}\n2  {}\n",
         "2\t{2}\n0\t{0}\n\n1\t{1}\n",
         'Classes\nid,name\n0,{}\n1,"{}"\n2,{}\n,\n',
+        '{2},2\n"{1}",1\n{0},0\n',
+        "label;id\n{};0\n{};1\n{};2\n",
+        'index,mid,display_name\n0,/m/09x0r,{}\n1,/m/0ytgt,"{}"\n2,/m/01h8n0,{}\n',
         "{}\n{}\n{}\n\nand a closing note\non two lines\n",
     ],
 )
@@ -55,6 +58,7 @@ def test_a_count_that_does_not_fit_is_named_and_can_be_shifted():
     ("data", "count", "message"),
     [
         (b"1: a\n2: b\n3: c", 3, "ids up to 3"),
+        (b"a,1\nb,2\nc,3", 3, "ids up to 3"),
         (b"0: a\n0: b\n2: c", 3, "line 2: class 0 is already named on line 1"),
         (b"a\n2: b\nc", 3, "line 2: is numbered 2"),
         (b"a\n\nc", None, "line 2: is blank"),
@@ -80,6 +84,7 @@ def validation_set(folder, text, **options):
         "a.jpg 3\nsub/my cat 2.png 10",
         "\ufeffa.jpg\t3\r\n\r\nsub\\my cat 2.png\t10\r\n",
         'file,class\n"a.jpg","3"\n"sub/my cat 2.png", 10,\n,\n',
+        'class,file\n3,a.jpg\n10, "sub/my cat 2.png"\n',
         "# made by a script.\n a.jpg;3.0 \nsub/my cat 2.png;10\n",
     ],
 )
