@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import io
-import json
 import re
 import reprlib
 import struct
@@ -41,13 +40,13 @@ _MAX_DEPTH = 32
 
 def decode(data: bytes) -> Tree:
     """The model's tree, with defaults filled in."""
-    encoding = json.detect_encoding(data)
-    if not data[:4096].decode(encoding, errors="replace").lstrip().startswith(("{", "//", "/*")):
+    if not data[:4096].decode("utf-8-sig", "replace").lstrip().startswith(("{", "//", "/*")):
         raise MalformedModelError(
-            f"the model starts with {data[:24]!r}; expected a .tflite file ('TFL3' at byte 4) or TFLite JSON"
+            f"the model starts with {data[:24]!r}; expected a .tflite file ('TFL3' at byte 4)"
+            " or TFLite JSON in UTF-8"
         )
     try:
-        text = _as_json5(io.TextIOWrapper(io.BytesIO(data), encoding).read())
+        text = _as_json5(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read())
         document = pyjson5.decode(text, maxdepth=_MAX_DEPTH)
     except UnicodeError as error:
         raise MalformedModelError(f"JSON is not valid text: {error}; save it as UTF-8") from None

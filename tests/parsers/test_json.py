@@ -32,11 +32,16 @@ def result(source):
     return model.run(np.float32([-3, 5]))["y"].tolist()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_json_as_people_write_it(encoding, newline):
     data = BY_HAND.replace("\n", newline).encode(encoding)
     assert result(data) == result(json_to_tflite(data)) == [0, 6]
+
+
+def test_another_encoding_is_named():
+    with pytest.raises(ann.MalformedModelError, match="UTF-8"):
+        ann.parse(BY_HAND.encode("utf-16"))
 
 
 @pytest.mark.parametrize(
