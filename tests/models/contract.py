@@ -8,6 +8,7 @@ import numpy as np
 
 from armnn_py import parsers
 from tests.models.litert import KERNELS, LiteRT
+from tests.support import rms
 
 FLOAT_TOLERANCE = 1e-4
 """A share of the output's RMS."""
@@ -16,10 +17,6 @@ LEAST_STEPS = 0.6
 POOLED_INPUTS = 20
 CONFIDENT, SCORE_MARGIN, LEAST_IOU = 0.6, 0.1, 0.8
 DETECTION = "TFLite_Detection_PostProcess"
-
-
-def rms(values):
-    return float(np.sqrt(np.mean(np.square(values, dtype=np.float64)))) if np.size(values) else 0.0
 
 
 def distance(a, b):

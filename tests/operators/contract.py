@@ -4,7 +4,7 @@ import platform
 
 import numpy as np
 
-from tests.support import missing
+from tests.support import missing, rms
 
 FLOAT_DISTANCE = 1e-4
 DYNAMIC_RANGE_DISTANCE = 0.03
@@ -32,10 +32,6 @@ def run_litert(model, inputs, kernels="BUILTIN_REF"):
         interpreter.get_tensor(d["index"]) if d["shape"].all() else np.empty(d["shape"], d["dtype"])
         for d in interpreter.get_output_details()
     ]
-
-
-def rms(values):
-    return np.sqrt(np.mean(np.abs(values.astype(np.complex128)) ** 2)) if values.size else 0
 
 
 def steps(found, expected):
