@@ -44,7 +44,8 @@ class Weighted(Clamping):
             raise UnsupportedError(f"weights are quantized along axis {axis}; expected {self.channel_axis}")
         channels = weights.shape[self.channel_axis]
         for info in bias:
-            require(info.size == channels, f"bias has {info.size} values; weights give {channels} channels")
+            if info.size != channels:
+                raise MalformedModelError(f"bias has {info.size} values; weights give {channels} channels")
             if info.is_float != data.is_float or info.dtype.kind not in "fi":
                 raise UnsupportedError(f"bias {info} does not suit input {data}")
         return channels

@@ -9,6 +9,7 @@ from typing import Any
 from armnn_py import ops
 from armnn_py.graph import Layer, Network, Op
 from armnn_py.optimizer import clamps, conversions, folding, layout, padding, shapes, weights
+from armnn_py.optimizer.assignment import computes
 
 Rewrite = Callable[[Network, Layer, Any], Layer | None]
 """Looks at a layer, its operator and what feeds it. After a change, gives the layer to look at next."""
@@ -55,7 +56,7 @@ def _settle(graph: Network) -> None:
     while changed:
         shapes.merge_equal_siblings(graph)
         changed = False
-        for layer in graph.layers:
+        for layer in filter(computes, graph.layers):
             while layer in graph and (successor := _rewrite(graph, layer)):
                 layer, changed = successor, True
 

@@ -90,8 +90,10 @@ class Assembly:
 
 def _facts(layer: Layer) -> list[object]:
     """All that a layer's steps depend on. Operators and infos are immutable."""
-    slots = *layer.sources, *layer.output_slots
-    return [layer.op, *[x for s in slots for x in (s, s.declared, s.layer.op, s.connection_count == 1)]]
+    facts: list[object] = [layer.op]
+    for slot in layer.sources + layer.output_slots:
+        facts += slot, slot.declared, slot.layer.op, slot.connection_count == 1
+    return facts
 
 
 def _computes(op: Op) -> bool:

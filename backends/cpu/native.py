@@ -80,9 +80,9 @@ def _best_within(cap: str) -> InstructionSet:
     return next(isa for isa in supported() if _RANKS[isa.name] <= _RANKS[cap.lower()])
 
 
-def aligned_bytes(size: int) -> tuple[Array, int]:
-    """Zeroed memory that starts on a cache line and has the kernels' slack after it, and its address."""
-    block = np.zeros(size + lib.ANN_SLACK + 64, np.uint8)
+def aligned_bytes(size: int, *, zeroed: bool = True) -> tuple[Array, int]:
+    """Memory that starts on a cache line and has the kernels' slack after it, and its address."""
+    block = (np.zeros if zeroed else np.empty)(size + lib.ANN_SLACK + 64, np.uint8)
     address = address_of(block)
     skipped = -address % 64
     return block[skipped : skipped + size], address + skipped

@@ -144,7 +144,7 @@ def _pack(
     rows = Rows(buffer, 0, matrix_bytes if count > 1 else 0)
 
     def make() -> Array:
-        packed, _ = aligned_bytes(buffer.size)
+        packed, _ = aligned_bytes(buffer.size, zeroed=False)  # The kernel writes its own padding.
         arrays = weights.value.values(), bias.values().astype(sum_type), scales.values()
         operands = [(packed, matrix_bytes), *zip(map(np.ascontiguousarray, arrays), strides, strict=True)]
         call_kernel(isa.kernels[kernel], ffi.new("ann_packing *", fields), operands, count, panels, scratch)
