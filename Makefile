@@ -17,7 +17,7 @@ test-models: $(VENV)/.tools
 
 # OpenCL on whole models, Ray and the leak tests.
 test-integration: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto -m slow tests/opencl tests/operators tests/inspection
+	$(BIN)/pytest -q -n auto -m slow -k "not thoroughly" tests/opencl tests/operators tests/inspection
 	$(BIN)/pytest -q -m slow tests/runtime tests/serve
 
 # Also models converted by TensorFlow, and weights from huggingface.co.

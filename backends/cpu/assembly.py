@@ -14,6 +14,7 @@ from armnn_py.graph import Layer, Op, OutputSlot, TensorInfo
 from armnn_py.graph.layer import same_objects
 
 _MOVING = (ops.Reshaping, ops.Viewing, ops.Pad, ops.Concat, ops.Stack, ops.Gather, ops.GatherNd, ops.Select)
+_PLACING = (ops.DynamicUpdateSlice, ops.OneHot, ops.SparseToDense, ops.ZerosLike)
 _CONVERTING = (ops.Dequantize, ops.ConvertFp16ToFp32, ops.ConvertFp32ToFp16, ops.Cast)
 _LARGEST_TENSOR = 2**31 - 1
 
@@ -97,4 +98,4 @@ def _facts(layer: Layer) -> list[object]:
 
 
 def _computes(op: Op) -> bool:
-    return not isinstance(op, _MOVING + _CONVERTING)
+    return not isinstance(op, _MOVING + _PLACING + _CONVERTING)

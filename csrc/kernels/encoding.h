@@ -43,6 +43,11 @@ INLINE float real_at(const void *p, int64_t i, ann_encoding encoding) {
   return (float)(stored - encoding.zero) * encoding.scale;
 }
 
+INLINE vi16 low_halves(vi32 a, vi32 b) {
+#define EVEN(lane, first) 2 * (lane + first)
+  return SHUFFLE(vi16, (vi16)a, (vi16)b, LANE_LIST(EVEN, 0), LANE_LIST(EVEN, LANES));
+}
+
 // Stores the first `count` of a block's values, or all of them, from element `i` on.
 INLINE void store_block(ann_type type, void *p, int64_t i, const vf32 *values, int64_t count,
                         ann_result result) {
@@ -61,12 +66,10 @@ INLINE void store_block(ann_type type, void *p, int64_t i, const vf32 *values, i
     store_up_to(out, narrow(steps[0], steps[1], steps[2], steps[3], result.zero), count);
     return;
   }
-  typedef VECTOR(int16_t, VEC_BYTES / 2) vhalves;
-  int16_t halves[BLOCK];
-  EACH_VECTOR(v) {
-    if (type == ANN_F16) store_f16(halves + v * LANES, values[v]);
-    if (type == ANN_Q16) STORE(halves + v * LANES, __builtin_convertvector(steps[v] + result.zero, vhalves));
+  UNROLL for (int v = 0; v < BLOCK_VECS; v += 2) {
+    int16_t halves[2 * LANES];
+    if (type == ANN_F16) store_f16(halves, values[v]), store_f16(halves + LANES, values[v + 1]);
+    if (type == ANN_Q16) STORE(halves, low_halves(steps[v] + result.zero, steps[v + 1] + result.zero));
+    store_up_to(out + v / 2 * VEC_BYTES, LOAD(vq8, halves), 2 * (count - v * LANES));
   }
-  UNROLL for (int v = 0; v < 2; v++)
-      store_up_to(out + v * VEC_BYTES, LOAD(vq8, halves + v * 2 * LANES), 2 * count - v * VEC_BYTES);
 }

@@ -79,11 +79,6 @@ INLINE vi32 load_whole(ann_type type, const char *in, int64_t i, int32_t zero) {
   return __builtin_convertvector(choose(magnitude(x) < 0x1p31f, x, splat(-0x1p31f)), vi32);
 }
 
-INLINE vi16 low_halves(vi32 a, vi32 b) {
-#define EVEN(lane, first) 2 * (lane + first)
-  return SHUFFLE(vi16, (vi16)a, (vi16)b, LANE_LIST(EVEN, 0), LANE_LIST(EVEN, LANES));
-}
-
 INLINE void cast_between(ann_type from, ann_type to, ann_task *task) {
   typedef VECTOR(int64_t, 2 * VEC_BYTES) vi64;
   EACH_RUN(r, 1, size_of(to))
