@@ -32,7 +32,7 @@ class CpuProgram(Program):
 
         inputs = [assembly.value(slot) for slot in segment.inputs]
         outputs = [_in_arena(assembler, assembly.value(slot)) for slot in segment.outputs]
-        stages = list(schedule(assembler.steps, {value.buffer for value in outputs}, self.threads))
+        stages = list(schedule(assembler.steps, [value.buffer for value in outputs], self.threads))
         self.steps = [step for stage in stages for step in stage.steps]
 
         results = self._results(inputs, outputs)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from armnn_py.backends.cpu.chains import chain_of
@@ -22,14 +22,16 @@ class Stage(NamedTuple):
     """Each intermediate of a chain, with the rows that a thread keeps and the bytes in each."""
 
 
-def schedule(steps: Sequence[Step], kept: Container[Buffer], threads: int) -> Iterator[Stage]:
-    """`kept` buffers are wanted whole, so a chain with one inside it runs layer by layer."""
-    for _, group in itertools.groupby(steps, lambda step: step.layer and (step.layer.chain or step.layer)):
-        members = list(group)
-        chain = (
-            chain_of(members) if len(members) > 1 and members[0].layer and members[0].layer.chain else None
-        )
-        if chain is None or any(buffer in kept for buffer, _, _ in chain.bands):
+def schedule(steps: Sequence[Step], outputs: Iterable[Buffer], threads: int) -> Iterator[Stage]:
+    """A chain runs layer by layer if one of its intermediates is wanted afterwards, as when it is traced."""
+    groups = [list(group) for _, group in itertools.groupby(steps, _chain_or_layer)]
+    last_uses = {
+        o.buffer.root()[0]: time for time, group in enumerate(groups) for s in group for o in s.operands
+    }
+    last_uses |= {buffer.root()[0]: len(groups) for buffer in outputs}
+    for time, members in enumerate(groups):
+        chain = chain_of(members) if isinstance(_chain_or_layer(members[0]), str) else None
+        if chain is None or any(last_uses.get(buffer) != time for buffer, _, _ in chain.bands):
             yield from (Stage([step], *_split(step, threads)) for step in members)
             continue
         yield from (Stage([step], *_split(step, threads)) for step in chain.setup)
@@ -40,6 +42,10 @@ def schedule(steps: Sequence[Step], kept: Container[Buffer], threads: int) -> It
         ]
         parts = min(_worthwhile(sum(step.cycles for step in members), threads), members[-1].rows)
         yield Stage(members, parts, 1, band, rings)
+
+
+def _chain_or_layer(step: Step) -> object:
+    return step.layer and (step.layer.chain or step.layer)
 
 
 def _worthwhile(cycles: float, threads: int) -> int:

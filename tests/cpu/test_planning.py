@@ -81,6 +81,17 @@ def test_a_chain_shows_in_the_graph_and_saves_memory():
     assert program.working_bytes < wide.output.info.nbytes / 2
 
 
+def test_a_reader_added_after_a_chain_gets_the_whole_tensor():
+    s = Sketch("int8")
+    wide = s.convolve(s.input(1, 96, 96, 8), 96)
+    s.check(s.convolve(s.depthwise(wide), 8))
+    graph = s.load("CpuAcc").graph.copy()
+    flipped = graph.add(ops.ReverseV2((1,)), [graph.layer(wide.name)])
+    flipped.backend = graph.add_output("flipped", flipped).backend = "CpuAcc"
+    expected = s.load("CpuRef").trace(s.arrays).layers[wide.name][0].data[:, ::-1]
+    assert_agrees(ann.Runtime(1).load(graph).run(s.arrays)["flipped"], expected)
+
+
 def test_a_tensor_inside_a_chain_can_be_traced():
     s = Sketch("int8")
     wide = s.convolve(s.input(1, 96, 96, 8), 96)
