@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator
 
 from armnn_py.errors import InputError
@@ -9,7 +10,8 @@ from armnn_py.errors import InputError
 
 def text_lines(data: bytes, source: object) -> Iterator[tuple[int, str]]:
     """Each line's number, from 1, and its text without surrounding space."""
-    for number, line in enumerate(data.splitlines(), 1):
+    lines = (line for piece in io.BytesIO(data) for line in piece.splitlines())
+    for number, line in enumerate(lines, 1):
         try:
             yield number, line.decode("utf-8-sig").strip()
         except UnicodeDecodeError:
