@@ -203,7 +203,7 @@ class TensorInfo:
         zero_points = self.quantization.broadcastable(steps.ndim)[1] if self.quantization else 0
         exact = np.float32 if self.dtype.itemsize <= 2 else np.float64
         low, high = self.stored_range
-        stored = np.asarray(np.rint(steps), exact)
+        stored: Array = np.asarray(np.rint(steps), exact)
         stored += np.asarray(zero_points, exact)
         np.fmax(stored, low, out=stored)
         # The greatest int64 is no float64; the float just under it is.
