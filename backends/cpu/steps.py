@@ -209,7 +209,8 @@ class Assembler:
             stored = info.stored_range if bounds == UNBOUNDED else info.quantize(bounds).tolist()
             low, high = (value - info.zero_point for value in stored)
         if scale is None:
-            scale = float(np.float32(1) / np.float32(info.scale or 1))
+            with np.errstate(over="ignore"):
+                scale = np.float32(1) / np.float32(info.scale or 1)
         return {
             "type": type_code(info),
             "scale": scale,
