@@ -70,6 +70,8 @@ def instruction_sets_of(compiler: list[str]) -> dict[str, list[str]]:
         found = dict.fromkeys(found, AVX2)
     # GCC's first scheduling pass hoists a tile's loads until its sums spill.
     common = FLAGS if "__clang__" in macros else [*FLAGS, "-fno-schedule-insns"]
+    if "__SANITIZE_ADDRESS__" in macros:  # Optimizing the instrumented, unrolled kernels takes many minutes.
+        common = [*common, "-O1", "-fno-sanitize-address-use-after-scope"]
     return {
         isa: [*common, *flags, f"-DISA={isa}", f'-DISA_HEADER="isa/{isa}.h"']
         for isa, flags in (found | {"portable": []}).items()
