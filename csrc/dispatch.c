@@ -34,7 +34,11 @@ static bool has_neon_i8mm(void) { return has_feature("hw.optional.arm.FEAT_I8MM"
 static bool has_halves(void) { return has_feature("hw.optional.arm.FEAT_FP16"); }
 #else
 #include <sys/auxv.h>
-enum { HAS_HALVES = 1 << 10, HAS_DOT_PRODUCT = 1 << 20, HAS_I8MM = 1 << 13 };  // Older C libraries lack the names.
+enum {
+  HAS_HALVES = 1 << 10,
+  HAS_DOT_PRODUCT = 1 << 20,
+  HAS_I8MM = 1 << 13
+};  // Older C libraries lack the names.
 static bool has_neon_dot(void) { return getauxval(AT_HWCAP) & HAS_DOT_PRODUCT; }
 static bool has_neon_i8mm(void) { return has_neon_dot() && getauxval(AT_HWCAP2) & HAS_I8MM; }
 static bool has_halves(void) { return getauxval(AT_HWCAP) & HAS_HALVES; }

@@ -37,9 +37,8 @@ class CpuSession(Session):
     def _view(self, offset: int, info: TensorInfo) -> tuple[Array, Array | None]:
         """A tensor in the arena, and the bit to flip in it, if any."""
         view = self._arena[offset : offset + info.nbytes].view(info.dtype).reshape(info.shape)
-        return view, np.array(0x80, np.uint8).view(info.dtype) if self._program.isa.byte_shift(
-            info.dtype
-        ) else None
+        is_flipped = self._program.isa.byte_shift(info.dtype)
+        return view, np.array(0x80, np.uint8).view(info.dtype) if is_flipped else None
 
     def run(self, inputs: Sequence[Array], timings: list[Timing] | None = None) -> list[Array]:
         if timings is not None:

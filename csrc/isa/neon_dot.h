@@ -28,7 +28,9 @@ INLINE void load_column(voperand *column, const q8 *const *rows, int count, ptrd
 // float16, for fast_math. Each 32-bit lane holds two float16 sums, for even and for odd products.
 #define MULTIPLIES_HALVES
 #define SUMS_HALVES
-INLINE vi16 to_halves(vf32 first, vf32 second) { return (vi16)vcvt_high_f16_f32(vcvt_f16_f32(first), second); }
+INLINE vi16 to_halves(vf32 first, vf32 second) {
+  return (vi16)vcvt_high_f16_f32(vcvt_f16_f32(first), second);
+}
 INLINE vf32 dot_halves(vf32 sums, vi16 x, vi16 w) {
   sums = (vf32)vfmaq_f16((float16x8_t)sums, (float16x8_t)x, (float16x8_t)w);
   OPAQUE(sums);

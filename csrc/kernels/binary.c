@@ -44,13 +44,13 @@ INLINE void combine(ann_type type, ann_operation operation, ann_task *task) {
     return;
   }
   EACH_RUN(r, 2, size_of(type))
-  EACH_BLOCK(r, {
-    vf32 a[BLOCK_VECS], b[BLOCK_VECS];
-    load_argument(type, a, r.in[0], i, &p.arguments[0]);
-    load_argument(type, b, r.in[1], i, &p.arguments[1]);
-    EACH_VECTOR(v) a[v] = apply(type, operation, a[v], b[v]);
-    store_block(type, r.out, i, a, count, p.result);
-  });
+    EACH_BLOCK(r, {
+      vf32 a[BLOCK_VECS], b[BLOCK_VECS];
+      load_argument(type, a, r.in[0], i, &p.arguments[0]);
+      load_argument(type, b, r.in[1], i, &p.arguments[1]);
+      EACH_VECTOR(v) a[v] = apply(type, operation, a[v], b[v]);
+      store_block(type, r.out, i, a, count, p.result);
+    });
 }
 
 KERNEL(binary) {
@@ -58,33 +58,34 @@ KERNEL(binary) {
 #define CASE(name) \
   case ANN_##name: FOR_REAL_TYPE(p->result.type, combine, ANN_##name, task); break;
   switch (p->operation) {
-    CASE(ADD)
-    CASE(SUB)
-    CASE(MUL) CASE(DIV) CASE(MAXIMUM) CASE(MINIMUM) CASE(SQDIFF) CASE(PRELU) case ANN_FLOORDIV
-        : combine(ANN_F32, ANN_FLOORDIV, task);
-    break;
+    CASE(ADD) CASE(SUB) CASE(MUL) CASE(DIV) CASE(MAXIMUM) CASE(MINIMUM) CASE(SQDIFF) CASE(PRELU)
+    case ANN_FLOORDIV: combine(ANN_F32, ANN_FLOORDIV, task); break;
     case ANN_GATE: combine(ANN_F32, ANN_GATE, task); break;
     default: combine(ANN_F32, ANN_POWER, task);
   }
 #undef CASE
 }
 
-#define HOLDS(operation, a, b) \
-  (operation == ANN_LESS ? a < b : operation == ANN_LESSOREQUAL ? a <= b : operation == ANN_EQUAL ? a == b : a != b)
+#define HOLDS(operation, a, b)             \
+  (operation == ANN_LESS          ? a < b  \
+   : operation == ANN_LESSOREQUAL ? a <= b \
+   : operation == ANN_EQUAL       ? a == b \
+                                  : a != b)
 
 INLINE void compare_as(ann_type type, ann_operation operation, ann_task *task) {
   EACH_RUN(r, 2, 1)
-  EACH_BLOCK(r, {
-    vf32 a[BLOCK_VECS], b[BLOCK_VECS];
-    vi32 truths[BLOCK_VECS];
-    // Integers are moved as if they were floats, and compared by their bits.
-    load_argument(type == ANN_I32 ? ANN_F32 : type, a, r.in[0], i, &p.arguments[0]);
-    load_argument(type == ANN_I32 ? ANN_F32 : type, b, r.in[1], i, &p.arguments[1]);
-    EACH_VECTOR(v) {
-      truths[v] = 1 & (type == ANN_I32 ? HOLDS(operation, (vi32)a[v], (vi32)b[v]) : HOLDS(operation, a[v], b[v]));
-    }
-    store_up_to(r.out + i, narrow(truths[0], truths[1], truths[2], truths[3], 0), count);
-  });
+    EACH_BLOCK(r, {
+      vf32 a[BLOCK_VECS], b[BLOCK_VECS];
+      vi32 truths[BLOCK_VECS];
+      // Integers are moved as if they were floats, and compared by their bits.
+      load_argument(type == ANN_I32 ? ANN_F32 : type, a, r.in[0], i, &p.arguments[0]);
+      load_argument(type == ANN_I32 ? ANN_F32 : type, b, r.in[1], i, &p.arguments[1]);
+      EACH_VECTOR(v) {
+        truths[v] =
+            1 & (type == ANN_I32 ? HOLDS(operation, (vi32)a[v], (vi32)b[v]) : HOLDS(operation, a[v], b[v]));
+      }
+      store_up_to(r.out + i, narrow(truths[0], truths[1], truths[2], truths[3], 0), count);
+    });
 }
 
 INLINE void compare_by(ann_operation operation, ann_task *task) {
@@ -109,16 +110,17 @@ INLINE vq8 load_repeating(int size, const char *in, int64_t i, bool repeats) {
 }
 
 INLINE void select_elements(int size, ann_task *task) {
-  EACH_RUN(r, 3, size) for (int64_t i = r.begin; i < r.end; i += VEC_BYTES / size) {
-    const q8 *flags = (const q8 *)r.in[0] + i;
-    const vq8 mask = p.arguments[0].repeats ? (vq8)splat_int(-(*r.in[0] != 0))
-                     : size == 1            ? (vq8)(LOAD(vq8, flags) != 0)
-                     : size == 2            ? (vq8)(widen_bytes(flags) != 0)
-                                            : (vq8)(load_q8(flags) != 0);
-    const vq8 a = load_repeating(size, r.in[1], i, p.arguments[1].repeats);
-    const vq8 b = load_repeating(size, r.in[2], i, p.arguments[2].repeats);
-    store_up_to(r.out + i * size, (mask & a) | (~mask & b), (r.end - i) * size);
-  }
+  EACH_RUN(r, 3, size)
+    for (int64_t i = r.begin; i < r.end; i += VEC_BYTES / size) {
+      const q8 *flags = (const q8 *)r.in[0] + i;
+      const vq8 mask = p.arguments[0].repeats ? (vq8)splat_int(-(*r.in[0] != 0))
+                       : size == 1            ? (vq8)(LOAD(vq8, flags) != 0)
+                       : size == 2            ? (vq8)(widen_bytes(flags) != 0)
+                                              : (vq8)(load_q8(flags) != 0);
+      const vq8 a = load_repeating(size, r.in[1], i, p.arguments[1].repeats);
+      const vq8 b = load_repeating(size, r.in[2], i, p.arguments[2].repeats);
+      store_up_to(r.out + i * size, (mask & a) | (~mask & b), (r.end - i) * size);
+    }
 }
 
 KERNEL(select) {

@@ -38,8 +38,7 @@ static void stage_rows(gatherer *g, int64_t top, int64_t bottom) {
     if (pitch == p->depth) {
       widen(out, in, p->x.size * p->depth);
     } else {
-      for (int64_t x = 0; x < p->x.size; x++)
-        widen(out + x * p->depth, in + x * pitch, p->depth);
+      for (int64_t x = 0; x < p->x.size; x++) widen(out + x * p->depth, in + x * pitch, p->depth);
     }
   }
 }

@@ -117,8 +117,7 @@ INLINE void convolve_strip(int size, int stride, bool has_excess, bool at_edge, 
   const char *unit = task->operands[2].base + task->first_column * bytes;
   for (int64_t channel = task->first_column * UNIT; channel < end; channel += UNIT, unit += bytes) {
     vsums sums[STRIP * UNIT_VECS];
-    UNROLL for (int i = 0; i < STRIP * UNIT_VECS; i++) sums[i] =
-        LOAD(vsums, unit + i % UNIT_VECS * VEC_BYTES);
+    UNROLL for (int i = 0; i < STRIP * UNIT_VECS; i++) sums[i] = LOAD(vsums, unit + i % UNIT_VECS * VEC_BYTES);
     size ? sum_unrolled(size, stride, has_excess, sums, s, inside, channel, unit + 8 * UNIT)
          : sum_any(p, sums, s, channel, unit + 8 * UNIT);
     store_sums(STRIP, UNIT_VECS, sums, (const float *)unit + UNIT, s->outputs, channel * output_size,

@@ -30,14 +30,14 @@ INLINE vf32 round_down(vf32 x) {
   return whole + to_float(whole > x);
 }
 
-#define POLYNOMIAL(x, ...)                                                 \
-  ({                                                                       \
-    const float terms_[] = {__VA_ARGS__}; /* The highest power first. */   \
-    vf32 value_ = splat(terms_[0]);                                        \
+#define POLYNOMIAL(x, ...)                                                \
+  ({                                                                      \
+    const float terms_[] = {__VA_ARGS__}; /* The highest power first. */  \
+    vf32 value_ = splat(terms_[0]);                                       \
     UNROLL for (unsigned i = 1; i < sizeof terms_ / sizeof *terms_; i++) { \
-      value_ = multiply_add(value_, x, splat(terms_[i]));                  \
-    }                                                                      \
-    value_;                                                                \
+      value_ = multiply_add(value_, x, splat(terms_[i]));                 \
+    }                                                                     \
+    value_;                                                               \
   })
 
 // exp(x) = power * (1 + rest), with `power` a power of 2, for x in -87..88.

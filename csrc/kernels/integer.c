@@ -28,12 +28,13 @@ INLINE vi32 load_words(const char *in, int64_t i, bool repeats) {
 INLINE void combine(ann_operation operation, ann_task *task) {
   const bool divides = operation == ANN_DIV || operation == ANN_FLOORDIV || operation == ANN_FLOORMOD;
   vi32 zeros = {0};
-  EACH_RUN(r, 2, 4) for (int64_t i = r.begin; i < r.end; i += LANES) {
-    const vi32 a = load_words(r.in[0], i, p.arguments[0].repeats),
-               b = load_words(r.in[1], i, p.arguments[1].repeats);
-    if (divides) zeros |= (b == 0) & first_lanes(r.end - i);
-    store_up_to(r.out + 4 * i, (vq8)apply(operation, a, b), 4 * (r.end - i));
-  }
+  EACH_RUN(r, 2, 4)
+    for (int64_t i = r.begin; i < r.end; i += LANES) {
+      const vi32 a = load_words(r.in[0], i, p.arguments[0].repeats),
+                 b = load_words(r.in[1], i, p.arguments[1].repeats);
+      if (divides) zeros |= (b == 0) & first_lanes(r.end - i);
+      store_up_to(r.out + 4 * i, (vq8)apply(operation, a, b), 4 * (r.end - i));
+    }
   if (FOLD(int_min, zeros)) refuse(task, 0);
 }
 
@@ -44,7 +45,7 @@ KERNEL(integer_binary) {
     // clang-format off
     CASE(ADD) CASE(SUB) CASE(MUL) CASE(DIV) CASE(MAXIMUM) CASE(MINIMUM) CASE(SQDIFF) CASE(FLOORDIV) CASE(FLOORMOD)
     default: break;
-    // clang-format on
+      // clang-format on
   }
 }
 
@@ -82,20 +83,20 @@ INLINE vi32 load_whole(ann_type type, const char *in, int64_t i, int32_t zero) {
 INLINE void cast_between(ann_type from, ann_type to, ann_task *task) {
   typedef VECTOR(int64_t, 2 * VEC_BYTES) vi64;
   EACH_RUN(r, 1, size_of(to))
-  EACH_BLOCK(r, {
-    vi32 values[BLOCK_VECS];
-    char block[BLOCK * 8];
-    EACH_VECTOR(v) {
-      values[v] = load_whole(from, r.in[0], i + v * LANES, p.arguments[0].encoding.zero) + p.result.zero;
-      if (to == ANN_I64) STORE(block + 8 * v * LANES, __builtin_convertvector(values[v], vi64));
-      if (to == ANN_I32) STORE(block + 4 * v * LANES, values[v]);
-      if (to == ANN_Q16 && v % 2) STORE(block + v / 2 * VEC_BYTES, low_halves(values[v & ~1], values[v]));
-      if (to == ANN_Q8) values[v] = (q8)-1 < 0 ? values[v] << 24 >> 24 : values[v] & 255;
-    }
-    if (to == ANN_Q8) STORE(block, narrow(values[0], values[1], values[2], values[3], 0));
-    for (int64_t done = 0; done < BLOCK * size_of(to); done += VEC_BYTES)
-      store_up_to(r.out + i * size_of(to) + done, LOAD(vq8, block + done), count * size_of(to) - done);
-  });
+    EACH_BLOCK(r, {
+      vi32 values[BLOCK_VECS];
+      char block[BLOCK * 8];
+      EACH_VECTOR(v) {
+        values[v] = load_whole(from, r.in[0], i + v * LANES, p.arguments[0].encoding.zero) + p.result.zero;
+        if (to == ANN_I64) STORE(block + 8 * v * LANES, __builtin_convertvector(values[v], vi64));
+        if (to == ANN_I32) STORE(block + 4 * v * LANES, values[v]);
+        if (to == ANN_Q16 && v % 2) STORE(block + v / 2 * VEC_BYTES, low_halves(values[v & ~1], values[v]));
+        if (to == ANN_Q8) values[v] = (q8)-1 < 0 ? values[v] << 24 >> 24 : values[v] & 255;
+      }
+      if (to == ANN_Q8) STORE(block, narrow(values[0], values[1], values[2], values[3], 0));
+      for (int64_t done = 0; done < BLOCK * size_of(to); done += VEC_BYTES)
+        store_up_to(r.out + i * size_of(to) + done, LOAD(vq8, block + done), count * size_of(to) - done);
+    });
 }
 
 INLINE void cast_to(ann_type to, ann_type from, ann_task *task) {

@@ -114,10 +114,10 @@ INLINE vi32 first_lanes(int64_t count) { return lane_numbers() < (int32_t)MIN(co
 // round merges pairs of vectors, each of which keeps half of the lanes.
 #define OWN_HALF(lane, bit) (lane + (lane & bit ? LANES : 0))
 #define OTHER_HALF(lane, bit) (FLIPPED(lane, bit) + (lane & bit ? LANES : 0))
-#define FOLD_PAIRS(combine, v, bit)                                        \
-  UNROLL for (int i_ = 0; i_ + bit < LANES; i_ += 2 * bit) v[i_] =         \
-      combine(SHUFFLE(vi32, v[i_], v[i_ + bit], LANE_LIST(OWN_HALF, bit)), \
-              SHUFFLE(vi32, v[i_], v[i_ + bit], LANE_LIST(OTHER_HALF, bit)))
+#define FOLD_PAIRS(combine, v, bit)                                            \
+  UNROLL for (int i_ = 0; i_ + bit < LANES; i_ += 2 * bit)                      \
+  v[i_] = combine(SHUFFLE(vi32, v[i_], v[i_ + bit], LANE_LIST(OWN_HALF, bit)), \
+                  SHUFFLE(vi32, v[i_], v[i_ + bit], LANE_LIST(OTHER_HALF, bit)))
 #define FOLD_EACH(combine, vectors)  \
   ({                                 \
     FOLD_PAIRS(combine, vectors, 1); \

@@ -19,8 +19,8 @@ typedef struct {
   ann_result result;
 } panel;
 
-__attribute__((unused)) static const ann_result BARE_SUMS = {QUANTIZED ? ANN_I32 : ANN_F32, 1, -__builtin_inff(), __builtin_inff(),
-                                     0};
+__attribute__((unused)) static const ann_result BARE_SUMS = {QUANTIZED ? ANN_I32 : ANN_F32, 1,
+                                                             -__builtin_inff(), __builtin_inff(), 0};
 
 // Large weights come from memory. Each tile fetches a share of the next panel as it goes through this
 // one, since a burst of requests would stall like the misses that it is meant to prevent.
@@ -38,11 +38,13 @@ INLINE void fetch_ahead(const char *upcoming, int vecs, int64_t k) {
 typedef vi32 block_row[2 * VECTOR_PANEL_VECS];
 
 // Multiplies BLOCK_DEPTH inputs from `k` on, or twice as many.
-INLINE void multiply_blocks(int rows, int vecs, int halves, block_row *blocks, const factor *const *row, int64_t k, const char **w) {
+INLINE void multiply_blocks(int rows, int vecs, int halves, block_row *blocks, const factor *const *row,
+                            int64_t k, const char **w) {
   vfactor two_rows[NARROW_TILE_ROWS / 2][2];
   UNROLL for (int r = 0; r < rows; r += 2) {
     const vi32 upper = LOAD(vi32, row[r] + k), lower = LOAD(vi32, row[MIN(r + 1, rows - 1)] + k);
-    UNROLL for (int half = 0; half < halves; half++) two_rows[r / 2][half] = (vfactor)join_halves(upper, lower, half);
+    UNROLL for (int half = 0; half < halves; half++)
+      two_rows[r / 2][half] = (vfactor)join_halves(upper, lower, half);
   }
   UNROLL for (int i = 0; i < halves * 2 * vecs; i++, *w += VEC_BYTES) {
     UNROLL for (int r = 0; r < rows; r += 2) {
@@ -60,7 +62,8 @@ INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, c
   UNROLL for (int r = 0; r < rows; r++) row[r] = x[r];
   UNROLL for (int r = 0; r < rows; r += 2) {
     const vsums *upper = &sums[r * vecs], *lower = &sums[MIN(r + 1, rows - 1) * vecs];
-    UNROLL for (int n = 0; n < 2 * vecs; n++) blocks[r / 2][n] = join_halves(upper[n / 2], lower[n / 2], n % 2);
+    UNROLL for (int n = 0; n < 2 * vecs; n++)
+      blocks[r / 2][n] = join_halves(upper[n / 2], lower[n / 2], n % 2);
   }
   int64_t k = 0;
   for (const int64_t whole = depth & -(2 * BLOCK_DEPTH); k < whole; k += 2 * BLOCK_DEPTH) {
@@ -115,8 +118,8 @@ INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, c
     UNROLL for (int v = 0; v < vecs; v++) weights[v] = next_weights(compact, &w);
     UNROLL for (int r = 0; r < rows; r++) {
       const vfactor group = broadcast(row[r] + k);
-      UNROLL for (int v = 0; v < vecs; v++) sums[r * vecs + v] =
-          accumulate(sums[r * vecs + v], group, weights[v]);
+      UNROLL for (int v = 0; v < vecs; v++)
+        sums[r * vecs + v] = accumulate(sums[r * vecs + v], group, weights[v]);
     }
   }
   return w;
@@ -136,7 +139,8 @@ INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, c
 INLINE void multiply_tile(int rows, int vecs, bool compact, const pixel_block *block, int64_t first,
                           panel *p) {
   vsums sums[NARROW_TILE_ROWS * VECTOR_PANEL_VECS];
-  UNROLL for (int i = 0; i < rows * vecs; i++) sums[i] = FIRST_SUMS(LOAD(vsums, p->start + i % vecs * VEC_BYTES));
+  UNROLL for (int i = 0; i < rows * vecs; i++)
+    sums[i] = FIRST_SUMS(LOAD(vsums, p->start + i % vecs * VEC_BYTES));
   if (QUANTIZED && (compact || !STAGES_INPUT) && block->corrections) {
     UNROLL for (int i = 0; i < rows * vecs; i++) sums[i] += block->corrections[first + i / vecs];
   }
@@ -147,7 +151,8 @@ INLINE void multiply_tile(int rows, int vecs, bool compact, const pixel_block *b
     w = multiply_run(rows, vecs, compact, sums, x, w, p->depth, p->upcoming);
     if (first < FETCHING_TILES * rows) p->upcoming += fetched_bytes(vecs, p->depth);
   }
-  UNROLL for (int i = 0; i < rows * vecs; i++) sums[i] = LAST_SUMS(sums[i], LOAD(vsums, p->start + i % vecs * VEC_BYTES));
+  UNROLL for (int i = 0; i < rows * vecs; i++)
+    sums[i] = LAST_SUMS(sums[i], LOAD(vsums, p->start + i % vecs * VEC_BYTES));
   const float *scales = (const float *)p->start + vecs * LANES;
   store_sums(rows, vecs, sums, scales, block->outputs + first, p->output_offset, p->channels, &p->result);
 }

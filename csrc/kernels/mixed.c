@@ -5,14 +5,14 @@
 // x = 256 high + low, with the high byte signed and the low one not.
 KERNEL(split_bytes) {
   EACH_RUN(r, 1, 1)
-  EACH_BLOCK(r, {
-    vi32 parts[BLOCK_VECS];
-    EACH_VECTOR(v) {
-      const vi32 x = load_integers(ANN_Q16, r.in[0], i + v * LANES);
-      parts[v] = p.operation == ANN_MAXIMUM ? x >> 8 : x & 255;
-    }
-    store_up_to(r.out + i, narrow(parts[0], parts[1], parts[2], parts[3], p.result.zero), count);
-  });
+    EACH_BLOCK(r, {
+      vi32 parts[BLOCK_VECS];
+      EACH_VECTOR(v) {
+        const vi32 x = load_integers(ANN_Q16, r.in[0], i + v * LANES);
+        parts[v] = p.operation == ANN_MAXIMUM ? x >> 8 : x & 255;
+      }
+      store_up_to(r.out + i, narrow(parts[0], parts[1], parts[2], parts[3], p.result.zero), count);
+    });
 }
 
 // The total fits a float64 exactly, so it is rounded only once, to float32.
@@ -21,17 +21,17 @@ KERNEL(join_sums) {
   const double *bias = row_at(task, 3, 0);
   const float *scales = row_at(task, 4, 0);
   EACH_RUN(r, 2, 2)
-  EACH_BLOCK(r, {
-    vf32 steps[BLOCK_VECS];
-    EACH_VECTOR(v) {
-      const int64_t at = i + v * LANES;
-      const vf64 high = __builtin_convertvector(load_integers(ANN_I32, r.in[0], at), vf64);
-      const vf64 low = __builtin_convertvector(load_integers(ANN_I32, r.in[1], at), vf64);
-      steps[v] =
-          __builtin_convertvector(high * 256 + low + LOAD(vf64, bias + at), vf32) * LOAD(vf32, scales + at);
-    }
-    store_block(ANN_Q16, r.out, i, steps, count, p.result);
-  });
+    EACH_BLOCK(r, {
+      vf32 steps[BLOCK_VECS];
+      EACH_VECTOR(v) {
+        const int64_t at = i + v * LANES;
+        const vf64 high = __builtin_convertvector(load_integers(ANN_I32, r.in[0], at), vf64);
+        const vf64 low = __builtin_convertvector(load_integers(ANN_I32, r.in[1], at), vf64);
+        steps[v] =
+            __builtin_convertvector(high * 256 + low + LOAD(vf64, bias + at), vf32) * LOAD(vf32, scales + at);
+      }
+      store_block(ANN_Q16, r.out, i, steps, count, p.result);
+    });
 }
 
 // Each row gets the 256 steps that span its values and zero.

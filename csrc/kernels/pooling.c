@@ -31,9 +31,7 @@ INLINE void pool_floats(ann_operation operation, int vecs, vf32 *results, const 
   vf32 piece[BLOCK_VECS] = {0};
   int filled = 0;
   EACH_VECTOR(v)
-  results[v] = splat(operation == ANN_ADD       ? 0
-                     : operation == ANN_MAXIMUM ? -INFINITY
-                                                : INFINITY);
+    results[v] = splat(operation == ANN_ADD ? 0 : operation == ANN_MAXIMUM ? -INFINITY : INFINITY);
   EACH_PIXEL(w, 4 * channel, {
     UNROLL for (int v = 0; v < vecs; v++) {
       const vf32 value = LOAD(vf32, in + v * VEC_BYTES);
@@ -44,7 +42,8 @@ INLINE void pool_floats(ann_operation operation, int vecs, vf32 *results, const 
     if (operation == ANN_ADD && ++filled % PIECE == 0)
       EACH_VECTOR(v) results[v] += piece[v], piece[v] = splat(0);
   })
-  if (operation == ANN_ADD) EACH_VECTOR(v) results[v] += piece[v];
+  if (operation == ANN_ADD)
+    EACH_VECTOR(v) results[v] += piece[v];
 }
 
 INLINE void pool_integers(ann_type type, ann_operation operation, vf32 *results, const window *w,
@@ -52,9 +51,7 @@ INLINE void pool_integers(ann_type type, ann_operation operation, vf32 *results,
   vi32 totals[BLOCK_VECS];
   const int32_t count = w->row_count * (w->columns.end - w->columns.begin);
   EACH_VECTOR(v)
-  totals[v] = splat_int(operation == ANN_ADD       ? 0
-                        : operation == ANN_MAXIMUM ? INT16_MIN
-                                                   : INT16_MAX);
+    totals[v] = splat_int(operation == ANN_ADD ? 0 : operation == ANN_MAXIMUM ? INT16_MIN : INT16_MAX);
   EACH_PIXEL(
       w, size_of(type) * channel, EACH_VECTOR(v) {
         const vi32 value = load_integers(type, in, v * LANES);
@@ -108,7 +105,8 @@ INLINE void pool_as(ann_type type, ann_operation operation, ann_task *task) {
         } else {
           end - c > BLOCK / 2 ? pool_floats(operation, BLOCK_VECS, results, &w, c)
                               : pool_floats(operation, BLOCK_VECS / 2, results, &w, c);
-          if (operation == ANN_ADD) EACH_VECTOR(v) results[v] *= result.scale;
+          if (operation == ANN_ADD)
+            EACH_VECTOR(v) results[v] *= result.scale;
         }
         store_block(type, out, c, results, end - c, result);
       }

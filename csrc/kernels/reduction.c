@@ -80,12 +80,12 @@ enum { INDEX_BITS = 23, INDEX_MASK = (1 << INDEX_BITS) - 1, SHORT_GROUP = 128 };
 INLINE vi32 first_extreme_bytes(const q8 *in, int64_t length, int64_t count, bool least) {
   const q8 *group[LANES];
   vi32 best[LANES], places = (least ? -1 : INDEX_MASK) - lane_numbers();
-  UNROLL for (int g = 0; g < LANES; g++) group[g] = in + MIN(g, count - 1) * length,
-                                         best[g] = splat_int(INT32_MIN);
+  UNROLL for (int g = 0; g < LANES; g++)
+    group[g] = in + MIN(g, count - 1) * length, best[g] = splat_int(INT32_MIN);
   int64_t i = 0;
   for (; i + LANES < length; i += LANES, places -= LANES) {
-    UNROLL for (int g = 0; g < LANES; g++) best[g] =
-        int_max(best[g], load_q8(group[g] + i) << INDEX_BITS ^ places);
+    UNROLL for (int g = 0; g < LANES; g++)
+      best[g] = int_max(best[g], load_q8(group[g] + i) << INDEX_BITS ^ places);
   }
   const vi32 ceiling = first_lanes(length - i) ^ INT32_MIN;
   UNROLL for (int g = 0; g < LANES; g++) {

@@ -1,16 +1,16 @@
 // The list of one instruction set's kernels.
 #include "kernel.h"
 
-// clang-format off
-#define KERNELS(X)                                                                     \
-  X(pack_matrix_f32) X(convolution_f32) X(winograd_f32) X(pack_depthwise_f32) X(depthwise_f32) X(peak_f32) \
-  X(pack_matrix_q8) X(convolution_q8) WIDENING_KERNELS(X) X(pack_depthwise_q8) X(depthwise_q8) X(peak_q8)  \
-  HALF_KERNELS(X) X(split_bytes) X(join_sums) X(quantize_rows) X(scale_sums) X(lstm_f32) X(lstm_q8)                                                          \
-  X(unary) X(convert) X(table) X(clamp_bytes) X(binary) X(compare) X(select) X(integer_binary) X(cast) \
-  X(pool) X(reduce) X(arg_extreme) X(softmax) X(resize) X(copy) X(pad) X(gather)       \
-  X(byte_binary) X(normalize_bytes) X(scatter) X(suppress_boxes) X(top_k) X(cumsum) X(one_hot) X(copy_to_start) \
-  X(detect) X(detection_output) X(transform_boxes)
-// clang-format on
+#define KERNELS(X)                                                                               \
+  X(pack_matrix_f32) X(convolution_f32) X(winograd_f32) X(pack_depthwise_f32) X(depthwise_f32)   \
+  X(pack_matrix_q8) X(convolution_q8) X(pack_depthwise_q8) X(depthwise_q8)                       \
+  WIDENING_KERNELS(X) HALF_KERNELS(X) X(lstm_f32) X(lstm_q8) X(peak_f32) X(peak_q8)              \
+  X(split_bytes) X(join_sums) X(quantize_rows) X(scale_sums)                                     \
+  X(unary) X(convert) X(table) X(clamp_bytes) X(cast)                                            \
+  X(binary) X(byte_binary) X(integer_binary) X(compare) X(select)                                \
+  X(pool) X(reduce) X(arg_extreme) X(softmax) X(normalize_bytes) X(top_k) X(cumsum)              \
+  X(resize) X(copy) X(copy_to_start) X(pad) X(gather) X(scatter) X(one_hot)                      \
+  X(detect) X(detection_output) X(suppress_boxes) X(transform_boxes)
 
 #if WIDENS_BYTES
 #define WIDENING_KERNELS(X) X(winograd_q8)

@@ -5,7 +5,7 @@
 typedef VECTOR(int8_t, 16) line;
 
 INLINE line interleave(line a, line b, int size, int half) {
-#define PICK(i, s, h) ((i) / (s) % 2 * 16 + (h)*8 + (i) / (2 * (s)) * (s) + (i) % (s))
+#define PICK(i, s, h) ((i) / (s) % 2 * 16 + (h) * 8 + (i) / (2 * (s)) * (s) + (i) % (s))
 #define PICK4(i, s, h) PICK(i, s, h), PICK(i + 1, s, h), PICK(i + 2, s, h), PICK(i + 3, s, h)
 #define ZIP(s, h) SHUFFLE(line, a, b, PICK4(0, s, h), PICK4(4, s, h), PICK4(8, s, h), PICK4(12, s, h))
   if (half) return size == 1 ? ZIP(1, 1) : size == 2 ? ZIP(2, 1) : size == 4 ? ZIP(4, 1) : ZIP(8, 1);

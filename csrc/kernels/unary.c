@@ -47,17 +47,17 @@ KERNEL(unary) {
     CASE(FLOOR) CASE(CEIL) CASE(ROUND) CASE(SIGN)
     CASE(SIGMOID) CASE(TANH) CASE(HARDSWISH) CASE(ELU) CASE(GELU) CASE(GELUTANH)
     default: break;
-    // clang-format on
+      // clang-format on
   }
 }
 
 INLINE void convert_between(ann_type from, ann_type to, ann_task *task) {
   EACH_RUN(r, 1, size_of(to))
-  EACH_BLOCK(r, {
-    vf32 values[BLOCK_VECS];
-    EACH_VECTOR(v) values[v] = load_real(from, r.in[0], i + v * LANES, p.arguments[0].encoding);
-    store_block(to, r.out, i, values, count, p.result);
-  });
+    EACH_BLOCK(r, {
+      vf32 values[BLOCK_VECS];
+      EACH_VECTOR(v) values[v] = load_real(from, r.in[0], i + v * LANES, p.arguments[0].encoding);
+      store_block(to, r.out, i, values, count, p.result);
+    });
 }
 
 // Between float32 and another real type, between two quantized types, or a clamp within one type.

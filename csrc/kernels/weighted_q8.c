@@ -62,7 +62,7 @@ INLINE void store_sums(int rows, int vecs, const vsums *sums, const float *scale
   const char *narrowed = (const char *)bytes;
   if (__builtin_expect(count == vecs * LANES, true)) {
     UNROLL for (int r = 0; r < rows; r++)
-        memcpy(pixels[r] + offset, narrowed + r * share * LANES, vecs * LANES);
+      memcpy(pixels[r] + offset, narrowed + r * share * LANES, vecs * LANES);
     return;
   }
   UNROLL for (int r = 0; r < rows; r++) {

@@ -90,8 +90,8 @@ INLINE void collect_tile(int tile, const ann_task *task, char *const *pixels, co
     }
     UNROLL for (int i = 0; i < tile; i++) {
       collect_line(tile, m + i * side, 1);
-      UNROLL for (int j = 0; j < tile; j++) m[i * tile + j] =
-          QUANTIZED ? (vsums)((vi32)m[i * side + j] >> 2) : m[i * side + j];
+      UNROLL for (int j = 0; j < tile; j++)
+        m[i * tile + j] = QUANTIZED ? (vsums)((vi32)m[i * side + j] >> 2) : m[i * side + j];
     }
     UNROLL for (int i = 0; i < tile * tile; i += 4) {
       store_sums(4, 1, m + i, scales + c, pixels + i, (first + c) * sizeof(element), MIN(LANES, count - c),
