@@ -14,7 +14,7 @@ INLINE vq8 extreme_bytes(const q8 *in, int64_t count, bool least) {
 // Lanes whose greatest is that of `sign` times the stored values, which are exact as floats. NaN is
 // passed over.
 INLINE vf32 greatest_lanes(ann_type type, const void *in, int64_t count, float sign) {
-  q8 bytes[VEC_BYTES + LANES] = {0};
+  q8 bytes[2 * VEC_BYTES] = {0};  // With room for the last load to read past them.
   if (type == ANN_Q8 && count > VEC_BYTES) {
     STORE(bytes, sign < 0 ? extreme_bytes(in, count, true) : extreme_bytes(in, count, false));
     in = bytes, count = VEC_BYTES;
