@@ -11,7 +11,9 @@ from tests.support import missing
 
 
 def test_the_page_names_every_operator():
-    assert {*node.BUILTIN, *node.CUSTOM} <= set(re.findall(r"\w+", PAGE.read_text(encoding="utf-8")))
+    """Other tests register operators of their own, whose names start with Test."""
+    ours = {name for name in (*node.BUILTIN, *node.CUSTOM) if not name.startswith("Test")}
+    assert ours <= set(re.findall(r"\w+", PAGE.read_text(encoding="utf-8")))
 
 
 @pytest.mark.slow
