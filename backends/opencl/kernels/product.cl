@@ -128,8 +128,9 @@ static inputs load_inputs(global const X_TYPE *x, int pixel, int channel) {
 
 // Sums one quad of the output pixels `outputs`. Every item of the group must call it.
 // The parts share out the results: totals[n] belongs to outputs[n * SPLIT + part].
-static void sum_products(sums totals[ROWS], const int outputs[ROWS], int quad, int part, local sums *scratch,
-                         FACTORS) {
+// Unless it is inlined, PoCL 3.1 can leave one `scratch` to all the work-groups that run at once.
+static __attribute__((always_inline)) void sum_products(sums totals[ROWS], const int outputs[ROWS], int quad,
+                                                        int part, local sums *scratch, FACTORS) {
   UNROLL
   for (int r = 0; r < ROWS; r++) totals[r] = 0;
 #if HAS_WEIGHT_ZEROS
