@@ -50,15 +50,16 @@ $(VENV)/.dev: pyproject.toml $(NATIVE) | $(BIN)/python
 
 # Other builds of the kernels, each a copy of the package in build/<name>/lib with warnings as errors.
 
-build/aarch64/lib: export CC := aarch64-linux-gnu-gcc
-build/x86_64/lib: export CC := x86_64-linux-gnu-gcc
-build/clang/lib: export CC := clang
-build/avx512/lib: export CC := clang
+build/aarch64/lib: COMPILER := aarch64-linux-gnu-gcc
+build/x86_64/lib: COMPILER := x86_64-linux-gnu-gcc
+build/clang/lib: COMPILER := clang
+build/avx512/lib: COMPILER := clang
 build/avx512/lib: FLAGS := -DANN_EMULATE_AVX512 -Itests/cpu
 build/sanitized/lib: FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 build/%/lib: $(VENV)/.tools FORCE
-	CFLAGS="-Werror $(FLAGS)" $(BIN)/python setup.py --quiet build --build-base build/$* --build-lib $@
+	CC="$(or $(COMPILER),$(CC))" CFLAGS="-Werror $(FLAGS)" \
+		$(BIN)/python setup.py --quiet build --build-base build/$* --build-lib $@
 
 build/%/root: $(VENV)/.tools
 	PYTHON=$(BIN)/python .ci/foreign-root $* $@
