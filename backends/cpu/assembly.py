@@ -16,6 +16,15 @@ from armnn_py.graph.layer import same_objects
 _MOVING = (ops.Reshaping, ops.Viewing, ops.Pad, ops.Concat, ops.Stack, ops.Gather, ops.GatherNd, ops.Select)
 _PLACING = (ops.DynamicUpdateSlice, ops.OneHot, ops.SparseToDense, ops.ZerosLike)
 _CONVERTING = (ops.Dequantize, ops.ConvertFp16ToFp32, ops.ConvertFp32ToFp16, ops.Cast)
+_INDEXING = (
+    ops.SparseToDense,
+    ops.Gather,
+    ops.GatherNd,
+    ops.EmbeddingLookup,
+    ops.ScatterNd,
+    ops.SegmentReduce,
+    ops.ReverseSequence,
+)
 _LARGEST_TENSOR = 2**31 - 1
 
 
@@ -58,7 +67,7 @@ class Assembly:
         workload = workloads.find(layer.op)
         sizes = [info.size for info in infos]
         decline_unless(max(sizes) <= _LARGEST_TENSOR, "a tensor has 2**31 elements or more")
-        if not any(sizes[len(inputs) :]):
+        if not any(sizes[len(inputs) :]) and not _has_indices(layer.op, inputs):
             return []
         decline_unless(all(sizes) or isinstance(layer.op, ops.Concat | ops.Viewing), "a tensor is empty")
 
@@ -95,6 +104,12 @@ def _facts(layer: Layer) -> list[object]:
     for slot in layer.sources + layer.output_slots:
         facts += slot, slot.declared, slot.layer.op, slot.connection_count == 1
     return facts
+
+
+def _has_indices(op: Op, inputs: Sequence[Value]) -> bool:
+    """Whether there are any to check, which an empty result does not excuse."""
+    is_scatter = isinstance(op, ops.ScatterNd | ops.SparseToDense)
+    return isinstance(op, _INDEXING) and inputs[0 if is_scatter else 1].info.size > 0
 
 
 def _computes(op: Op) -> bool:

@@ -11,25 +11,28 @@ INLINE vq8 extreme_bytes(const q8 *in, int64_t count, bool least) {
   return best;
 }
 
-// Lanes whose greatest is that of `sign` times the stored values, which are exact as floats. NaN is
-// passed over.
-INLINE vf32 greatest_lanes(ann_type type, const void *in, int64_t count, float sign) {
+// Lanes whose greatest is that of `sign` times the stored values, which are exact as floats.
+INLINE vf32 greatest_lanes(ann_type type, const void *in, int64_t count, float sign, bool keeps_nan) {
   q8 bytes[2 * VEC_BYTES] = {0};  // With room for the last load to read past them.
   if (type == ANN_Q8 && count > VEC_BYTES) {
     STORE(bytes, sign < 0 ? extreme_bytes(in, count, true) : extreme_bytes(in, count, false));
     in = bytes, count = VEC_BYTES;
   }
+#define GREATER(best, value) \
+  (type == ANN_F32 && keeps_nan ? maximum(best, value) : number_at_least(value, best))
   vf32 best[BLOCK_VECS];
   EACH_VECTOR(v) best[v] = splat(-INFINITY);
   int64_t i = 0;
   for (; i + BLOCK <= count; i += BLOCK) {
-    EACH_VECTOR(v) best[v] = number_at_least(sign * load_steps(type, in, i + v * LANES, 0), best[v]);
+    EACH_VECTOR(v) best[v] = GREATER(best[v], sign * load_steps(type, in, i + v * LANES, 0));
   }
-  vf32 all = at_least(at_least(best[0], best[1]), at_least(best[2], best[3]));
-  for (; i + LANES <= count; i += LANES) all = number_at_least(sign * load_steps(type, in, i, 0), all);
-  return number_at_least(choose(first_lanes(count - i), sign * load_steps(type, in, i, 0), all), all);
+  vf32 all = i ? GREATER(GREATER(best[0], best[1]), GREATER(best[2], best[3])) : best[0];
+  for (; i + LANES <= count; i += LANES) all = GREATER(all, sign * load_steps(type, in, i, 0));
+  return GREATER(all, choose(first_lanes(count - i), sign * load_steps(type, in, i, 0), all));
+#undef GREATER
 }
 
+// NaN is passed over.
 INLINE float greatest_of(ann_type type, const void *in, int64_t count, float sign) {
-  return FOLD(at_least, greatest_lanes(type, in, count, sign));
+  return FOLD(at_least, greatest_lanes(type, in, count, sign, false));
 }

@@ -46,14 +46,14 @@ INLINE vf32 reduce_groups(ann_type type, const ann_reduction *p, const char *in,
   vi32 integers[LANES];
   for (int i = 0; i < LANES; i++, in += p->length * size_of(type)) {
     if (p->operation != ANN_ADD) {
-      floats[i] = i < count ? greatest_lanes(type, in, p->length, sign) : splat(0);
+      floats[i] = i < count ? greatest_lanes(type, in, p->length, sign, true) : splat(0);
     } else if (type == ANN_F32) {
       floats[i] = i < count ? sum_floats((const float *)in, p->length) : splat(0);
     } else {
       integers[i] = i < count ? sum_integers(type, in, p->length) : splat_int(0);
     }
   }
-  if (p->operation != ANN_ADD) return sign * FOLD_EACH(at_least, floats) - (float)p->input.zero;
+  if (p->operation != ANN_ADD) return sign * FOLD_EACH(maximum, floats) - (float)p->input.zero;
   if (type == ANN_F32) return FOLD_EACH(SUM, floats) * p->result.scale;
   return to_float(FOLD_EACH(SUM, integers) - (int32_t)p->length * p->input.zero);
 }
@@ -94,7 +94,7 @@ INLINE vi32 first_extreme_bytes(const q8 *in, int64_t length, int64_t count, boo
   return ~FOLD_EACH(int_max, best) & INDEX_MASK;
 }
 
-// Of up to LANES groups, one to each lane.
+// Of up to LANES groups, one to each lane. NaN is both the greatest and the least.
 INLINE vi32 first_extremes(ann_type type, const char *in, int64_t length, int64_t count, float sign) {
   if (type == ANN_Q8 && length <= SHORT_GROUP)
     return first_extreme_bytes((const q8 *)in, length, count, sign < 0);
@@ -102,20 +102,22 @@ INLINE vi32 first_extremes(ann_type type, const char *in, int64_t length, int64_
   vi32 firsts[LANES] = {0};
   count = MIN(count, LANES);
   for (int g = 0; g < count; g++)
-    lanes[g] = greatest_lanes(type, in + g * length * size_of(type), length, sign);
-  const vf32 best = sign * FOLD_EACH(at_least, lanes);
+    lanes[g] = greatest_lanes(type, in + g * length * size_of(type), length, sign, true);
+  const vf32 best = sign * FOLD_EACH(maximum, lanes);
   for (int g = 0; g < count; g++, in += length * size_of(type)) {
     if (type == ANN_Q8) {
       firsts[g] = splat_int((const char *)memchr(in, (int32_t)best[g], length) - in);
       continue;
     }
     vi32 first = splat_int(INT32_MAX), places = lane_numbers();
-    for (int64_t i = 0; i < length; i += LANES, places += LANES)
-      first = int_min(first, places | ((load_steps(type, in, i, 0) != best[g]) & INT32_MAX));
+    for (int64_t i = 0; i < length; i += LANES, places += LANES) {
+      const vf32 value = load_steps(type, in, i, 0);
+      const vi32 differs = best[g] == best[g] ? value != best[g] : value == value;
+      first = int_min(first, places | (differs & INT32_MAX));
+    }
     firsts[g] = first;
   }
-  const vi32 places = FOLD_EACH(int_min, firsts);
-  return places & (places < (int32_t)length);
+  return FOLD_EACH(int_min, firsts);
 }
 
 // Of LANES neighbouring columns.
@@ -124,8 +126,9 @@ INLINE vi32 first_extremes_down(ann_type type, const char *in, int64_t length, i
   vf32 best = splat(-INFINITY);
   for (int32_t i = 0; i < length; i++) {
     const vf32 value = sign * load_steps(type, in, i * inner, 0);
-    places = choose_int(value > best, splat_int(i), places);
-    best = number_at_least(value, best);
+    const vi32 wins = type == ANN_F32 ? ~(value <= best) & (best == best) : value > best;
+    places = choose_int(wins, splat_int(i), places);
+    best = type == ANN_F32 ? maximum(best, value) : at_least(best, value);
   }
   return places;
 }

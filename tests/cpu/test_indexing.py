@@ -236,3 +236,28 @@ def test_booleans():
     casts = [s.move(ops.Cast(name), x) for name in ("int8", "uint8", "int32", "float32")]
     casts.append(s.move(ops.Reduce("Any", (1,)), y))
     s.check(*casts, *(s.move(op, *pair) for op in functions for pair in ((x, y), (y, x))))
+
+
+@pytest.mark.parametrize("length", [1, 5, 16, 67, 300])
+def test_extremes_keep_nan(length):
+    s = Sketch("float32")
+    rows = s.values((7, length), "float32")
+    for row, places in zip(
+        rows, (0, length // 2, -1, slice(None), slice(length // 3, None, 9)), strict=False
+    ):
+        row[places] = np.nan
+    results = []
+    for axis, x in enumerate((given(s, rows.T), given(s, rows))):
+        for name in ("Max", "Min"):
+            results += [s.move(ops.Reduce(name, (axis,)), x), s.move(ops.ArgMinMax(name, axis), x)]
+    s.check(*results)
+
+
+@pytest.mark.parametrize("op", [ops.Gather(), ops.GatherNd()])
+def test_indices_are_checked_when_the_result_is_empty(op):
+    s = Sketch("float32")
+    s.network.add_output("y", s.move(op, s.input(5, 0), given(s, [[4]])))
+    model = ann.Runtime().load(ann.optimize(s.network, ["CpuAcc", "CpuRef"]))
+    assert model.run(s.arrays)["y"].size == 0
+    with pytest.raises(ann.InputError, match="index 5 is outside an axis of size 5"):
+        model.run(s.arrays | {"x1": np.int64([[5]])})
