@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import struct
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from armnn_py.errors import MalformedModelError, require
+from armnn_py.graph import Array
 from armnn_py.parsers import schema
 from armnn_py.parsers.schema import Field, Tree
 
@@ -16,6 +18,9 @@ _UNUSED = {("QuantizationParameters", "min"), ("QuantizationParameters", "max")}
 """Calibration ranges, which nothing reads, are a quarter of the vectors in a quantized model."""
 _MAX_REUSE = 8
 """Offsets may share a target, so a small file can describe a vast tree. This bounds the ratio."""
+
+_Reader: TypeAlias = Callable[["_Decoder", str, int], Any]
+"""Gives the value of some type that lies at a position."""
 
 
 def decode(data: bytes) -> Tree:
@@ -31,8 +36,10 @@ class _Layout(NamedTuple):
     """Unpacks all that a table holds itself: numbers, and offsets to the rest."""
     names: list[str]
     """The field behind each of those values."""
-    indirect: list[tuple[Field, int]]
-    """The enums and offsets among them, with their places in the table."""
+    enums: list[tuple[str, dict[int, str]]]
+    """The enums among them, with their members' names."""
+    offsets: list[tuple[str, int, _Reader, str]]
+    """The offsets among them, each with its place in the table, its reader and its type."""
     defaults: Tree
 
 
@@ -46,27 +53,26 @@ class _Decoder:
 
     def table(self, name: str, position: int) -> Tree:
         key = name, position - self.number("i", position, name)
-        inline, names, indirect, defaults = self.layouts.get(key) or self.layouts.setdefault(
-            key, self.layout(*key)
-        )
-        self.claim(position, inline.size, name, cost=4 + len(defaults))
+        if key not in self.layouts:
+            self.layouts[key] = self.layout(*key)
+        inline, names, enums, offsets, defaults = self.layouts[key]
+        self.claim(position, inline.size, name, 4 + len(defaults))
         tree = defaults.copy()
-        tree.update(zip(names, inline.unpack_from(self.data, position), strict=True))
-        for field, place in indirect:
-            value = tree[field.name]
-            if field.enum:
-                tree[field.name] = schema.names(field.enum).get(value, value)
-                continue
+        tree.update(zip(names, inline.unpack_from(self.data, position)))  # noqa: B905 (the check costs time)
+        for field, members in enums:
+            tree[field] = members.get(tree[field], tree[field])
+        for field, place, read, type_ in offsets:
             try:
-                tree[field.name] = self.follow(field, position + place + value, tree)
+                tree[field] = read(self, type_ or tree[f"{field}_type"], position + place + tree[field])
             except MalformedModelError as error:
-                raise MalformedModelError(f"{field.name}: {error}") from None
+                raise MalformedModelError(f"{field}: {error}") from None
         return tree
 
     def layout(self, name: str, position: int) -> _Layout:
         size = self.number("H", position, f"the vtable of {name}")
         require(size >= 4 and size % 2 == 0, f"the vtable of {name} at byte {position:,} has size {size}")
-        places = self.numbers("H", position + 4, size // 2 - 2)
+        self.claim(position, size, f"the vtable of {name}", size)
+        places = struct.unpack_from(f"<{size // 2 - 2}H", self.data, position + 4)
         fields = schema.fields(name)
         present = [
             (field, places[field.slot])
@@ -87,40 +93,39 @@ class _Decoder:
         return _Layout(
             struct.Struct(codes),
             names,
-            [(field, place) for field, place in present if field.enum or field.is_offset],
+            [(field.name, schema.names(field.enum)) for field, _ in present if field.enum],
+            [(field.name, place, *_reader(field)) for field, place in present if field.is_offset],
             schema.defaults(name) | {f"field {slot}": None for slot in newer if places[slot]},
         )
 
-    def follow(self, field: Field, position: int, siblings: Tree) -> Any:
-        """The string, vector or table that an offset leads to."""
-        if field.kind == "union":
-            member = siblings[f"{field.name}_type"]
-            return None if member == "NONE" or isinstance(member, int) else self.table(member, position)
-        if field.kind == "table" and not field.is_vector:
-            return self.table(field.type, position)
+    def union(self, member: str | int, position: int) -> Tree | None:
+        return None if member == "NONE" or isinstance(member, int) else self.table(member, position)
 
+    def tables(self, name: str, position: int) -> tuple[Tree, ...]:
+        offsets = enumerate(self.numbers("I", position), 1)
+        return tuple([self.table(name, position + 4 * i + offset) for i, offset in offsets])
+
+    def string(self, _: str, position: int) -> str:
+        size, start = self.number("I", position, "a length"), position + 4
+        self.claim(start, size, "a string", size)
+        return self.data[start : start + size].decode(errors="replace")
+
+    def blob(self, _: str, position: int) -> Array:
+        size, start = self.number("I", position, "a length"), position + 4
+        self.claim(start, size, "a vector", 0)
+        return self.bytes[start : start + size]
+
+    def numbers(self, code: str, position: int) -> tuple[Any, ...]:
         count, start = self.number("I", position, "a length"), position + 4
-        if field.kind == "table":
-            offsets = self.numbers("I", start, count)
-            return tuple([self.table(field.type, start + 4 * i + offset) for i, offset in enumerate(offsets)])
-        if field.kind == "string":
-            self.claim(start, count, "a string", cost=count)
-            return self.data[start : start + count].decode(errors="replace")
-        if field.type == "B":
-            self.claim(start, count, "a vector", cost=0)
-            return self.bytes[start : start + count]
-        return self.numbers(field.type, start, count)
+        size = count * _NUMBERS[code].size
+        self.claim(start, size, "a vector", size)
+        return struct.unpack_from(f"<{count}{code}", self.data, start)
 
     def number(self, code: str, position: int, what: str) -> Any:
         number = _NUMBERS[code]
         if not 0 <= position <= self.size - number.size:
             raise self.outside(position, number.size, what)
         return number.unpack_from(self.data, position)[0]
-
-    def numbers(self, code: str, position: int, count: int) -> tuple[Any, ...]:
-        size = count * _NUMBERS[code].size
-        self.claim(position, size, "a vector", cost=size)
-        return struct.unpack_from(f"<{count}{code}", self.data, position)
 
     def claim(self, position: int, size: int, what: str, cost: int) -> None:
         """Checks that a range is in the file, and counts the work of reading it."""
@@ -135,3 +140,14 @@ class _Decoder:
             f"{what} takes bytes {position:,} to {position + size:,}, but the file has {self.size:,}; "
             "it is truncated or damaged"
         )
+
+
+def _reader(field: Field) -> tuple[_Reader, str]:
+    """What reads the target of an offset, and its type. A union has none: a field beside it names one."""
+    if field.kind == "union":
+        return _Decoder.union, ""
+    if field.kind == "string":
+        return _Decoder.string, "string"
+    if field.kind == "table":
+        return _Decoder.tables if field.is_vector else _Decoder.table, field.type
+    return _Decoder.blob if field.type == "B" else _Decoder.numbers, field.type

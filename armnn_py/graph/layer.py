@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from armnn_py.errors import InputError, MalformedModelError, UnsupportedError, located
 from armnn_py.graph.op import Constant, Op
@@ -13,23 +13,20 @@ from armnn_py.graph.tensor import UNKNOWN_SHAPE, Array, TensorInfo
 if TYPE_CHECKING:
     from armnn_py.graph.network import Network
 
+SavedLayer: TypeAlias = tuple[tuple[Op, str, int, int], tuple[Any, ...], list[tuple[Any, ...]]]
+
 
 class OutputSlot:
     """Where a layer puts one tensor. It feeds any number of input slots."""
 
-    def __init__(
-        self,
-        layer: Layer,
-        index: int,
-        declared: TensorInfo | None = None,
-        tensor_name: str | None = None,
-        tensor_index: int | None = None,
-    ) -> None:
+    __slots__ = ("_readers", "declared", "index", "layer", "tensor_index", "tensor_name")
+
+    def __init__(self, layer: Layer, index: int) -> None:
         self.layer = layer
         self.index = index
-        self.declared = declared
-        self.tensor_name = tensor_name
-        self.tensor_index = tensor_index
+        self.declared: TensorInfo | None = None
+        self.tensor_name: str | None = None
+        self.tensor_index: int | None = None
         """With `tensor_name`, the tensor of the model file that this slot holds."""
         self._readers: dict[InputSlot, None] = {}
 
@@ -61,9 +58,11 @@ class OutputSlot:
         """Feeds `destination`, in place of whatever fed it."""
         if destination.layer.network is not self.layer.network:
             raise InputError(f"{self} and {destination} belong to different networks")
-        destination.disconnect()
+        if destination.connection is not None:
+            destination.disconnect()
         destination.connection = self
         self._readers[destination] = None
+        self.layer.network.forget_order()
 
     def take_identity(self, other: OutputSlot) -> None:
         """Has this slot stand for the same tensor of the model file as `other`."""
@@ -80,6 +79,8 @@ class OutputSlot:
 
 class InputSlot:
     """Where a layer reads one tensor."""
+
+    __slots__ = ("connection", "index", "layer")
 
     def __init__(self, layer: Layer, index: int) -> None:
         self.layer = layer
@@ -156,6 +157,14 @@ class Layer:
         """Whether every shape that it reads and writes is known before running."""
         return UNKNOWN_SHAPE not in [slot.info.shape for slot in (*self.sources, *self.output_slots)]
 
+    @property
+    def is_unused(self) -> bool:
+        """Whether it has outputs, and nothing reads them."""
+        for slot in self.output_slots:
+            if slot._readers:
+                return False
+        return bool(self.output_slots)
+
     def infer(self, *, resized: bool = False) -> None:
         """Sets the output infos from the inputs, checking them against any that were declared.
 
@@ -173,8 +182,25 @@ class Layer:
                     raise
                 infos = infer_outputs(self.op, [info.with_shape(UNKNOWN_SHAPE) for info in inputs], declared)
         for slot, info in zip(self.output_slots, infos, strict=True):
-            slot.info = info
+            slot.declared = info
         self._checked = (self.op, *inputs, *infos) if not self.network.provisional else ()
+
+    def saved(self) -> SavedLayer:
+        """All but its network and its connections."""
+        return (
+            (self.op, self.name, len(self.input_slots), self.position),
+            (self.backend_hint, self.backend, self.refusals.copy(), self.fused, self.chain, self._checked),
+            [(slot.declared, slot.tensor_name, slot.tensor_index) for slot in self.output_slots],
+        )
+
+    @classmethod
+    def restored(cls, network: Network, saved: SavedLayer) -> Layer:
+        arguments, marks, outputs = saved
+        layer = cls(network, *arguments)
+        layer.backend_hint, layer.backend, layer.refusals, layer.fused, layer.chain, layer._checked = marks
+        for slot, tensor in zip(layer.output_slots, outputs, strict=True):
+            slot.declared, slot.tensor_name, slot.tensor_index = tensor
+        return layer
 
     def __repr__(self) -> str:
         return f"layer {self.name!r} ({self.type})"
@@ -192,8 +218,9 @@ def infer_outputs(
     if not least <= len(inputs) <= (len(inputs) if most is None else most):
         expected = least if least == most else f"{least} to {most or 'any number'}"
         raise MalformedModelError(f"has {len(inputs)} inputs; expected {expected}")
-    if UNKNOWN_SHAPE in [info.shape for info in inputs]:
-        return [(info or inputs[0]).with_shape(UNKNOWN_SHAPE) for info in declared]
+    for given in inputs:
+        if given.shape == UNKNOWN_SHAPE:
+            return [(info or inputs[0]).with_shape(UNKNOWN_SHAPE) for info in declared]
 
     inferred = op.infer(*inputs)
     outputs = [inferred] if isinstance(inferred, TensorInfo) else list(inferred)
@@ -203,11 +230,14 @@ def infer_outputs(
                 raise UnsupportedError(
                     f"output {index} is declared {stated.dtype}; its inputs give {found.dtype}"
                 )
-            if check_shapes and stated.is_static and found.is_static and stated.shape != found.shape:
+            if stated.shape == found.shape:
+                outputs[index] = stated
+            elif check_shapes and stated.is_static and found.is_static:
                 raise MalformedModelError(
                     f"output {index} is declared {list(stated.shape)}; its inputs give {list(found.shape)}"
                 )
-            outputs[index] = stated if stated.shape == found.shape else stated.with_shape(found.shape)
+            else:
+                outputs[index] = stated.with_shape(found.shape)
         outputs[index].validate()
     op.check_outputs(inputs, outputs)
     return outputs

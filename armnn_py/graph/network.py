@@ -5,13 +5,14 @@ from __future__ import annotations
 import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
 from armnn_py import limits
 from armnn_py.errors import InputError, MalformedModelError
-from armnn_py.graph.layer import InputSlot, Layer, OutputSlot
+from armnn_py.graph.layer import Layer, OutputSlot
 from armnn_py.graph.op import Constant, Input, Op, Output
 from armnn_py.graph.tensor import Array, Quantization, Shape, TensorInfo
 
@@ -75,31 +76,21 @@ class Network:
         Given sources, it is connected and checked now. Given a count or nothing, its slots are left
         to connect by hand. `outputs` declares quantization, and shapes for inference to confirm.
         """
-        limits.check("layers", len(self._layers) + 1, "the network")
         if inputs is None:
-            inputs = op.arity[0] or ()
-        sources = [] if isinstance(inputs, int) else [self._slot(source) for source in inputs]
-        count = inputs if isinstance(inputs, int) else len(sources)
-        name = f"{op.layer_type}:{self._added}" if name is None else name
-        layer = Layer(self, op, name, count, self._added)
-        if outputs:
-            if len(outputs) != op.output_count:
-                raise MalformedModelError(f"{layer}: has {len(outputs)} outputs; expected {op.output_count}")
-            for slot, info in zip(layer.output_slots, outputs, strict=True):
-                slot.declared = info
-        self._added += 1
-        self._layers[layer] = None
-        self.forget_order()
+            inputs = op.arity[0]
+        size = len(self._layers)
         try:
-            for source, destination in zip(sources, layer.input_slots, strict=False):
-                source.connect(destination)
-            if len(sources) == count and all(source.declared for source in sources):
+            sources = [] if isinstance(inputs, int) else list(map(self._slot, inputs))
+            layer = self._new_layer(op, inputs if isinstance(inputs, int) else len(sources), name, outputs)
+            is_ready = len(sources) == len(layer.input_slots)
+            for index, source in enumerate(sources):
+                source.connect(layer.input_slots[index])
+                is_ready &= source.declared is not None
+            if is_ready:
                 layer.infer()
         except BaseException:
-            self.remove(layer)
-            for given, source in zip(() if isinstance(inputs, int) else inputs, sources, strict=True):
-                if not isinstance(given, OutputSlot | Layer):
-                    self.remove(source.layer)
+            while len(self._layers) > size:
+                self.remove(next(reversed(self._layers)))
             raise
         if isinstance(op, _EDGES):
             (self.inputs if isinstance(op, Input) else self.outputs).append(layer)
@@ -141,8 +132,7 @@ class Network:
         pending = [layer]
         while pending:
             layer = pending.pop()
-            unused = layer.output_slots and not any(slot.connection_count for slot in layer.output_slots)
-            if unused and layer in self and not isinstance(layer.op, Input):
+            if layer.is_unused and layer in self and not isinstance(layer.op, Input):
                 pending += [slot.connection.layer for slot in layer.input_slots if slot.connection]
                 self.remove(layer)
 
@@ -191,25 +181,44 @@ class Network:
     def forget_order(self) -> None:
         self._order = None
 
+    def _new_layer(
+        self, op: Op, input_count: int, name: str | None, outputs: Sequence[TensorInfo | None]
+    ) -> Layer:
+        limits.check("layers", len(self._layers) + 1, "the network")
+        name = f"{op.layer_type}:{self._added}" if name is None else name
+        layer = Layer(self, op, name, input_count, self._added)
+        if outputs and len(outputs) != op.output_count:
+            raise MalformedModelError(f"{layer}: has {len(outputs)} outputs; expected {op.output_count}")
+        for index, info in enumerate(outputs):
+            layer.output_slots[index].declared = info
+        self._added += 1
+        self._layers[layer] = None
+        self._order = None
+        return layer
+
     def _slot(self, source: Source) -> OutputSlot:
         if isinstance(source, OutputSlot):
             return source
         return (source if isinstance(source, Layer) else self.add_constant(source)).output
 
     def _sorted(self) -> list[Layer]:
-        layers = sorted(self._layers, key=lambda layer: layer.position)
+        layers = sorted(self._layers, key=attrgetter("position"))
         ranks = {layer: rank for rank, layer in enumerate(layers)}
-        waiting = [sum(slot.connection is not None for slot in layer.input_slots) for layer in layers]
+        waiting = [0] * len(layers)
+        readers: list[list[int]] = [[] for _ in layers]
+        for rank, layer in enumerate(layers):
+            for slot in layer.input_slots:
+                if slot.connection:
+                    waiting[rank] += 1
+                    readers[ranks[slot.connection.layer]].append(rank)
         ready = [rank for rank, count in enumerate(waiting) if not count]
         order = []
         while ready:
-            order.append(layers[heapq.heappop(ready)])
-            for slot in order[-1].output_slots:
-                for reader in slot.connections:
-                    rank = ranks[reader.layer]
-                    waiting[rank] -= 1
-                    if not waiting[rank]:
-                        heapq.heappush(ready, rank)
+            order.append(layers[first := heapq.heappop(ready)])
+            for rank in readers[first]:
+                waiting[rank] -= 1
+                if not waiting[rank]:
+                    heapq.heappush(ready, rank)
         if len(order) < len(layers):
             stuck = next(layer for layer, count in zip(layers, waiting, strict=True) if count)
             raise MalformedModelError(f"{stuck} depends on a cycle of layers")
@@ -219,42 +228,24 @@ class Network:
 
     def __getstate__(self) -> dict[str, Any]:
         numbers = {layer: number for number, layer in enumerate(self._layers)}
-        flat = [
-            vars(layer)
-            | {
-                "network": None,
-                "input_slots": [
-                    (source := slot.connection) and (numbers[source.layer], source.index)
-                    for slot in layer.input_slots
-                ],
-                "output_slots": [
-                    (slot.declared, slot.tensor_name, slot.tensor_index) for slot in layer.output_slots
-                ],
-            }
-            for layer in self._layers
+        wires = [
+            (numbers[source.layer], source.index, number, slot.index)
+            for layer, number in numbers.items()
+            for slot in layer.input_slots
+            if (source := slot.connection)
         ]
         lists = {key: [numbers[layer] for layer in getattr(self, key) or ()] for key in _LAYER_LISTS}
-        return vars(self) | lists | {"_layers": flat}
+        return vars(self) | lists | {"_layers": (list(map(Layer.saved, numbers)), wires)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        layers = [self._unwired(fields) for fields in state["_layers"]]
-        for layer, fields in zip(layers, state["_layers"], strict=True):
-            for slot, source in zip(layer.input_slots, fields["input_slots"], strict=True):
-                if source:
-                    layers[source[0]].output_slots[source[1]].connect(slot)
+        saved, wires = state["_layers"]
+        layers = [Layer.restored(self, layer) for layer in saved]
+        for source, output, reader, position in wires:
+            layers[source].output_slots[output].connect(layers[reader].input_slots[position])
         self._layers = dict.fromkeys(layers)
         self.inputs, self.outputs, order = ([layers[number] for number in state[key]] for key in _LAYER_LISTS)
         self._order = order or None
-
-    def _unwired(self, fields: dict[str, Any]) -> Layer:
-        layer = Layer.__new__(Layer)
-        vars(layer).update(fields, network=self, refusals=dict(fields["refusals"]))
-        layer.input_slots = [InputSlot(layer, index) for index in range(len(fields["input_slots"]))]
-        layer.output_slots = [
-            OutputSlot(layer, index, *saved) for index, saved in enumerate(fields["output_slots"])
-        ]
-        return layer
 
     def _repr_svg_(self) -> str:
         """The picture that notebooks show."""

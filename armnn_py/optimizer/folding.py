@@ -23,7 +23,8 @@ _SHAPE_READERS = (ShapeOf, Rank, PriorBox)
 def remove_dead_layers(network: Network) -> None:
     """Removes layers that no output needs. Inputs stay, since callers still give them."""
     for layer in reversed(network.layers):
-        network.remove_if_unused(layer)
+        if layer.is_unused:
+            network.remove_if_unused(layer)
 
 
 def fold_constants(network: Network, *, fixed_shapes: bool) -> None:
