@@ -47,7 +47,6 @@ class _Decoder:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self.size = len(data)
-        self.bytes = np.frombuffer(data, np.uint8)
         self.allowance = _MAX_REUSE * len(data)
         self.layouts: dict[tuple[str, int], _Layout] = {}
 
@@ -110,10 +109,12 @@ class _Decoder:
         self.claim(start, size, "a string", size)
         return self.data[start : start + size].decode(errors="replace")
 
-    def blob(self, _: str, position: int) -> Array:
-        size, start = self.number("I", position, "a length"), position + 4
-        self.claim(start, size, "a vector", 0)
-        return self.bytes[start : start + size]
+    def array(self, code: str, position: int) -> Array:
+        """A view of the file. Bytes cost nothing, since they stay where they are."""
+        count, start = self.number("I", position, "a length"), position + 4
+        size = count * _NUMBERS[code].size
+        self.claim(start, size, "a vector", 0 if code == "B" else size)
+        return np.ndarray(count, code, self.data, start)
 
     def numbers(self, code: str, position: int) -> tuple[Any, ...]:
         count, start = self.number("I", position, "a length"), position + 4
@@ -150,4 +151,4 @@ def _reader(field: Field) -> tuple[_Reader, str]:
         return _Decoder.string, "string"
     if field.kind == "table":
         return _Decoder.tables if field.is_vector else _Decoder.table, field.type
-    return _Decoder.blob if field.type == "B" else _Decoder.numbers, field.type
+    return _Decoder.array if field.is_array else _Decoder.numbers, field.type

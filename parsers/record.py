@@ -35,8 +35,8 @@ class Tensor:
     type: str = "FLOAT32"
     data: bytes | Array | None = field(default=None, repr=False)
     """The stored bytes. A tensor is constant when it has some, or is sparse."""
-    scale: Sequence[float] = ()
-    zero_point: Sequence[int] = ()
+    scale: Sequence[float] | Array = ()
+    zero_point: Sequence[int] | Array = ()
     quantized_dimension: int = 0
     shape_signature: Sequence[int] | None = None
     is_variable: bool = False

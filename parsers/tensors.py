@@ -20,6 +20,7 @@ _PLAIN_TYPES = (
 DTYPES = {name: np.dtype(name.lower()) for name in _PLAIN_TYPES}
 """The tensor types that NumPy holds as they are stored."""
 _WIDENED: dict[str, np.dtype[Any]] = {"INT4": np.dtype(np.int8), "BFLOAT16": np.dtype(np.float32)}
+_WIDENED_BITS = {"INT4": 4, "BFLOAT16": 16}
 _HELD_AS = DTYPES | _WIDENED
 
 
@@ -48,16 +49,19 @@ def describe(tensor: Tensor) -> TensorInfo:
 def _quantization(tensor: Tensor, dtype: np.dtype[Any]) -> Quantization | None:
     if not len(tensor.scale) or dtype.kind not in "iu":
         return None
-    if 0 in tensor.scale:
-        # Old converters give indices a scale of 0, and a bias's own scale is never used.
-        if dtype.itemsize >= 4:
-            return None
-        raise MalformedModelError(
-            "quantization scale is 0; expected a positive number (flatc's JSON rounds small scales to 0)"
-        )
     # Some converters give a depthwise bias the axis of its weights.
     axis = 0 if len(tensor.shape) == 1 else tensor.quantized_dimension
-    return Quantization(tensor.scale, tensor.zero_point if len(tensor.zero_point) else 0, axis)
+    try:
+        return Quantization(tensor.scale, tensor.zero_point if len(tensor.zero_point) else 0, axis)
+    except MalformedModelError:
+        if 0 not in tensor.scale:
+            raise
+    # Old converters give indices a scale of 0, and a bias's own scale is never used.
+    if dtype.itemsize >= 4:
+        return None
+    raise MalformedModelError(
+        "quantization scale is 0; expected a positive number (flatc's JSON rounds small scales to 0)"
+    )
 
 
 def decode(tensor: Tensor, info: TensorInfo) -> Array:
@@ -82,7 +86,7 @@ def _stored(tensor: Tensor, count: int) -> Array:
     """The `count` values in the tensor's buffer."""
     raw = tensor.raw
     require(tensor.type != "RESOURCE", "a resource cannot hold data")
-    bits = {"INT4": 4, "BFLOAT16": 16}.get(tensor.type) or 8 * DTYPES[tensor.type].itemsize
+    bits = _WIDENED_BITS.get(tensor.type) or 8 * DTYPES[tensor.type].itemsize
     if raw.size != (expected := (count * bits + 7) // 8):
         raise MalformedModelError(
             f"buffer has {raw.size:,} bytes; {count:,} {tensor.type} values take {expected:,}"

@@ -92,8 +92,8 @@ def _tensor(tensor: record.Tensor, subgraph: record.Subgraph) -> Tree:
     quantization: Tree = {}
     if len(tensor.scale):
         quantization = {
-            "scale": list(tensor.scale),
-            "zero_point": list(tensor.zero_point) or [0] * len(tensor.scale),
+            "scale": np.asarray(tensor.scale).tolist(),
+            "zero_point": np.asarray(tensor.zero_point).tolist() or [0] * len(tensor.scale),
             "quantized_dimension": tensor.quantized_dimension,
         }
     if tensor.blocks:

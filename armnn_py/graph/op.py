@@ -22,6 +22,7 @@ class Op:
     __dataclass_fields__: ClassVar[dict[str, dataclasses.Field[Any]]]
     _positional: ClassVar[list[str]]
     _defaults: ClassVar[dict[str, Any]]
+    _required: ClassVar[set[str]]
 
     arity: ClassVar[tuple[int, int | None]] = (1, 1)
     """The least and greatest number of inputs."""
@@ -34,15 +35,15 @@ class Op:
         fields = dataclasses.fields(dataclasses.dataclass(init=False, eq=False, repr=False)(cls))
         cls._positional = [field.name for field in fields if not field.kw_only]
         cls._defaults = {field.name: field.default for field in fields}
+        cls._required = {field.name for field in fields if field.default is dataclasses.MISSING}
 
     def __init__(self, *values: Any, **named: Any) -> None:
         given = dict(zip(self._positional, values, strict=False), **named)
         state = self._defaults | given
         if len(given) < len(values) + len(named) or len(state) > len(self._defaults):
             raise TypeError(f"{type(self).__name__} takes {list(self._defaults)}, each at most once")
-        for name, value in state.items():
-            if value is dataclasses.MISSING:
-                raise TypeError(f"{type(self).__name__} needs {name!r}")
+        if missing := self._required.difference(given):
+            raise TypeError(f"{type(self).__name__} needs {min(missing)!r}")
         vars(self).update(state)
 
     def __setattr__(self, name: str, value: object) -> None:

@@ -77,8 +77,10 @@ def _type_name(dtype: np.dtype[Any]) -> str:
 
 
 def _extremes(values: Array) -> tuple[Any, Any]:
-    """The least and greatest value. Most tensors have one, and a NumPy reduction is slow to start."""
-    return (values.item(),) * 2 if values.size == 1 else (values.min().item(), values.max().item())
+    """The least and greatest value, or NaN. `min` and `max` take several times as long to start."""
+    if values.size == 1:
+        return (values.item(),) * 2
+    return values.item(values.argmin()), values.item(values.argmax())
 
 
 @dataclass(frozen=True, init=False, repr=False)

@@ -130,4 +130,4 @@ def bucketize(node: Node) -> None:
 def fake_quant(node: Node) -> None:
     if node.options["narrow_range"]:
         raise UnsupportedError("narrow_range is set; it is for weights, which a converter quantizes itself")
-    node.emit(ops.FakeQuantization(node.options["min"], node.options["max"], node.options["num_bits"]))
+    node.emit(ops.FakeQuantization(*node.pick("min", "max", "num_bits")))

@@ -12,8 +12,8 @@ RESIZES = {"RESIZE_BILINEAR": "Bilinear", "RESIZE_NEAREST_NEIGHBOR": "NearestNei
 
 @lowers(*POOLS)
 def pooling(node: Node) -> None:
-    size = node.pair("filter_{}", "height", "width")
-    node.emit(ops.Pooling2d(POOLS[node.name], size, node.pair("stride_{}"), node.padding))
+    size, strides = node.pick("filter_height", "filter_width"), node.pick("stride_h", "stride_w")
+    node.emit(ops.Pooling2d(POOLS[node.name], size, strides, node.padding))
 
 
 @lowers(*RESIZES)

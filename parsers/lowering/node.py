@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from armnn_py import ops
@@ -93,9 +94,9 @@ class Node:
             raise MalformedModelError(f"option {key} is {value!r}; expected {type(default).__name__}")
         return type(default)(value)
 
-    def pair(self, pattern: str, *axes: str) -> Any:
-        """One option for each spatial axis: `pair("stride_{}")` is (stride_h, stride_w)."""
-        return tuple(self.options[pattern.format(axis)] for axis in axes or "hw")
+    def pick(self, *keys: str) -> Any:
+        """Several options as a tuple, such as one for each spatial axis."""
+        return itemgetter(*keys)(self.options)
 
     @property
     def padding(self) -> Padding:

@@ -183,7 +183,7 @@ def _stacked_quantized(node: Node, parts: Sequence[OutputSlot], name: str) -> La
 
 def _basic_lstm(node: Node) -> None:
     """One step in float layers. Its outputs are the state, the cell state, the joined input and the gates."""
-    options = tuple(node.options[key] for key in ("fused_activation_function", "cell_clip", "proj_clip"))
+    options = node.pick("fused_activation_function", "cell_clip", "proj_clip")
     if options != ("TANH", 0, 0):
         raise UnsupportedError(f"the basic kernel has activation and clips {options}; expected TANH and none")
     numbers = itertools.count()

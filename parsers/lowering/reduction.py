@@ -58,7 +58,7 @@ def l2_normalization(node: Node) -> None:
 
 @lowers("LOCAL_RESPONSE_NORMALIZATION")
 def local_response_normalization(node: Node) -> None:
-    node.emit(ops.Normalization(*(node.options[name] for name in ("radius", "bias", "alpha", "beta"))))
+    node.emit(ops.Normalization(*node.pick("radius", "bias", "alpha", "beta")))
 
 
 @lowers("RFFT2D")

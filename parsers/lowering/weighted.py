@@ -15,18 +15,20 @@ from armnn_py.parsers.lowering.node import Node, lowers
 def convolution(node: Node) -> None:
     """The depth multiplier follows from the weights; like LiteRT, this does not read the option."""
     op_type = ops.Convolution2d if node.name == "CONV_2D" else ops.DepthwiseConvolution2d
-    node.emit(op_type(node.pair("stride_{}"), node.padding, node.pair("dilation_{}_factor")))
+    dilations = node.pick("dilation_h_factor", "dilation_w_factor")
+    node.emit(op_type(node.pick("stride_h", "stride_w"), node.padding, dilations))
 
 
 @lowers("TRANSPOSE_CONV")
 def transpose_convolution(node: Node) -> None:
-    op = ops.TransposeConvolution2d(node.pair("stride_{}"), node.padding, node.vector(0))
+    op = ops.TransposeConvolution2d(node.pick("stride_h", "stride_w"), node.padding, node.vector(0))
     node.emit(op, [node.input(2), node.input(1), *node.inputs(3)])
 
 
 @lowers("CONV_3D", "CONV_3D_TRANSPOSE")
 def convolution_3d(node: Node) -> None:
-    strides, dilations = (node.pair(name, "d", "h", "w") for name in ("stride_{}", "dilation_{}_factor"))
+    strides = node.pick("stride_d", "stride_h", "stride_w")
+    dilations = node.pick("dilation_d_factor", "dilation_h_factor", "dilation_w_factor")
     if node.name == "CONV_3D":
         node.emit(ops.Convolution3d(strides, node.padding, dilations))
     else:
