@@ -9,9 +9,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from armnn_py.errors import InputError
-from armnn_py.graph import Layer, Network, TensorInfo
+from armnn_py.graph import Layer, Network, TensorInfo, computes
 from armnn_py.inspection import to_text
-from armnn_py.optimizer.assignment import computes
 from armnn_py.parsers.writer import encode_options, json_to_tflite
 
 __all__ = [

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import armnn_py as ann
 from armnn_py.backends import get_backend
-from armnn_py.optimizer.assignment import computes
+from armnn_py.graph import computes
 from tests.operators.cases import CASES, make_case
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "operators.md"

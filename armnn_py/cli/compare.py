@@ -12,9 +12,8 @@ import armnn_py as ann
 from armnn_py.cli import flags, report
 from armnn_py.cli.feed import Feed, feed_flags, open_model
 from armnn_py.errors import InputError
-from armnn_py.graph import Array, Tensor
+from armnn_py.graph import Array, Tensor, computes
 from armnn_py.inspection.comparison import Difference, compare_layers
-from armnn_py.optimizer.assignment import computes
 
 
 @click.command()

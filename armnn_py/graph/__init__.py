@@ -1,6 +1,6 @@
 """Networks: layers joined through slots, and the tensors that flow between them."""
 
-from armnn_py.graph.layer import InputSlot, Layer, OutputSlot
+from armnn_py.graph.layer import InputSlot, Layer, OutputSlot, computes
 from armnn_py.graph.network import Network, OptimizedGraph, OptimizerOptions
 from armnn_py.graph.op import Constant, Input, Op, Output, StandIn
 from armnn_py.graph.tensor import UNKNOWN_SHAPE, Array, Quantization, Shape, Tensor, TensorInfo
@@ -23,4 +23,5 @@ __all__ = [
     "StandIn",
     "Tensor",
     "TensorInfo",
+    "computes",
 ]

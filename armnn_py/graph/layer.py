@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from armnn_py.errors import InputError, MalformedModelError, UnsupportedError, located
-from armnn_py.graph.op import Constant, Op
+from armnn_py.graph.op import Constant, Input, Op, Output
 from armnn_py.graph.tensor import UNKNOWN_SHAPE, Array, TensorInfo
 
 if TYPE_CHECKING:
@@ -204,6 +204,11 @@ class Layer:
 
     def __repr__(self) -> str:
         return f"layer {self.name!r} ({self.type})"
+
+
+def computes(layer: Layer) -> bool:
+    """Whether a backend has work to do for this layer."""
+    return not isinstance(layer.op, (Input, Output, Constant))
 
 
 def same_objects(first: Sequence[object], second: Sequence[object]) -> bool:

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from armnn_py.errors import InputError
-from armnn_py.graph import Array, Layer, OutputSlot, Tensor, TensorInfo
-from armnn_py.optimizer.assignment import computes
+from armnn_py.graph import Array, Layer, OutputSlot, Tensor, TensorInfo, computes
 from armnn_py.runtime import Model
 
 

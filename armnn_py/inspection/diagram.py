@@ -6,9 +6,8 @@ import textwrap
 from typing import NamedTuple
 
 from armnn_py.formatting import printable
-from armnn_py.graph import Layer, Network
+from armnn_py.graph import Layer, Network, computes
 from armnn_py.inspection.text import notes, settings, shown_layers
-from armnn_py.optimizer.assignment import computes
 
 _FILLS = {"CpuAcc": "#d9f0dc", "CpuRef": "#fdf0c8", "GpuAcc": "#dbe7fb"}
 _COLUMNS = 44

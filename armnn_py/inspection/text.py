@@ -9,10 +9,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from armnn_py.formatting import abbreviated, table
-from armnn_py.graph import Constant, Layer, Network, Op, OutputSlot, TensorInfo
+from armnn_py.graph import Constant, Layer, Network, Op, OutputSlot, TensorInfo, computes
 from armnn_py.inspection.cost import multiply_adds
 from armnn_py.inspection.description import subgraph_numbers
-from armnn_py.optimizer.assignment import computes
 
 
 def tensor_text(info: TensorInfo | None) -> str:

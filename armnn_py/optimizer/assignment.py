@@ -5,13 +5,8 @@ from __future__ import annotations
 from armnn_py.backends import get_backend
 from armnn_py.backends.interface import Backend, Declined
 from armnn_py.errors import BackendError, InputError, UnsupportedError
-from armnn_py.graph import Constant, Input, Layer, OptimizedGraph, Output
+from armnn_py.graph import Layer, OptimizedGraph, Output, computes
 from armnn_py.optimizer.scheduling import DEVICE_BACKEND, group_by_backend, insert_copies
-
-
-def computes(layer: Layer) -> bool:
-    """Whether a backend has work to do for this layer."""
-    return not isinstance(layer.op, (Input, Output, Constant))
 
 
 def assign_backends(graph: OptimizedGraph) -> None:

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from armnn_py import ops
-from armnn_py.graph import Layer, Network, Op
+from armnn_py.graph import Layer, Network, Op, computes
 from armnn_py.optimizer import clamps, conversions, folding, layout, padding, shapes, weights
-from armnn_py.optimizer.assignment import computes
 
 Rewrite = Callable[[Network, Layer, Any], Layer | None]
 """Looks at a layer, its operator and what feeds it. After a change, gives the layer to look at next."""

@@ -11,9 +11,19 @@ from collections.abc import Sequence
 from armnn_py import limits
 from armnn_py.backends.reference import evaluate
 from armnn_py.errors import located
-from armnn_py.graph import UNKNOWN_SHAPE, Array, Input, Layer, Network, Output, OutputSlot, Tensor, TensorInfo
+from armnn_py.graph import (
+    UNKNOWN_SHAPE,
+    Array,
+    Input,
+    Layer,
+    Network,
+    Output,
+    OutputSlot,
+    Tensor,
+    TensorInfo,
+    computes,
+)
 from armnn_py.ops.control import ControlFlow, If, While, result_infos
-from armnn_py.optimizer.assignment import computes
 from armnn_py.optimizer.folding import fold_constants, remove_dead_layers
 
 MAX_UNROLLED_LAYERS = 10_000

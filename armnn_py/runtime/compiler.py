@@ -9,10 +9,9 @@ from armnn_py import ops
 from armnn_py.backends import get_backend
 from armnn_py.backends.interface import LoadContext, Program, Segment
 from armnn_py.errors import located, require
-from armnn_py.graph import Layer, Network, OptimizedGraph, OutputSlot, TensorInfo
+from armnn_py.graph import Layer, Network, OptimizedGraph, OutputSlot, TensorInfo, computes
 from armnn_py.ops.control import ControlFlow, If, While, loop_invariant, result_infos, with_shapes
 from armnn_py.optimizer import optimize_owned, optimize_with
-from armnn_py.optimizer.assignment import computes
 from armnn_py.runtime.control import Branch, LateShaped, Loop
 from armnn_py.runtime.plan import Plan, plan_cache, state_last
 from armnn_py.runtime.relay import Relay

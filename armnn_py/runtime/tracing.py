@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from armnn_py.backends.interface import LoadContext
-from armnn_py.graph import Array, Input, Network, OptimizedGraph, Tensor, TensorInfo
+from armnn_py.graph import Array, Input, Network, OptimizedGraph, Tensor, TensorInfo, computes
 from armnn_py.ops.control import is_state
 from armnn_py.optimizer import optimize_with
-from armnn_py.optimizer.assignment import computes
 from armnn_py.runtime.compiler import compile_graph
 
 

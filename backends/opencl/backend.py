@@ -9,7 +9,7 @@ from armnn_py.backends.opencl import boxes, movement, weighted  # noqa: F401 (th
 from armnn_py.backends.opencl.chains import find_chains, lower
 from armnn_py.backends.opencl.device import list_devices, typed_errors
 from armnn_py.backends.opencl.program import DeviceProgram
-from armnn_py.graph import Constant, Input, Layer, OptimizedGraph, Output
+from armnn_py.graph import Layer, OptimizedGraph, computes
 
 _MOST_ELEMENTS = 2**30
 """Kernels index with ints, and may count a little past the end."""
@@ -30,9 +30,10 @@ class OpenClBackend(Backend):
         lower(layer)
 
     def rewrite(self, graph: OptimizedGraph) -> None:
-        computing = (layer for layer in graph.layers if not isinstance(layer.op, Input | Output | Constant))
-        for backend, layers in itertools.groupby(computing, lambda layer: layer.backend):
-            if backend == self.name and graph.options.rewrite:
+        if not graph.options.rewrite:
+            return
+        for backend, layers in itertools.groupby(filter(computes, graph.layers), lambda layer: layer.backend):
+            if backend == self.name:
                 for chain in find_chains(list(layers)):
                     for layer in chain.layers if len(chain.layers) > 1 else ():
                         layer.chain = chain.layers[-1].name

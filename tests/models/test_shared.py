@@ -8,7 +8,7 @@ from PIL import Image
 
 import armnn_py as ann
 from armnn_py import parsers
-from armnn_py.optimizer.assignment import computes
+from armnn_py.graph import computes
 from armnn_py.parsers.writer import write
 from tests.models import contract
 from tests.models.layers import BACKEND_CHOICES, assert_same_bytes, check_layers

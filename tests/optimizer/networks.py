@@ -4,7 +4,7 @@ import numpy as np
 
 import armnn_py as ann
 from armnn_py import ops
-from armnn_py.optimizer.assignment import computes
+from armnn_py.graph import computes
 from tests.models.contract import assert_float_close
 from tests.models.samples import random_input
 

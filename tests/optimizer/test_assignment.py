@@ -8,6 +8,7 @@ import armnn_py as ann
 from armnn_py import ops
 from armnn_py.backends import get_backend
 from armnn_py.backends.interface import Backend, decline_unless
+from armnn_py.graph import computes
 from armnn_py.optimizer import assignment
 from tests.optimizer.networks import Sketch
 
@@ -46,7 +47,7 @@ def branches(count, *chain):
 
 
 def computing(graph):
-    return list(filter(assignment.computes, graph.layers))
+    return list(filter(computes, graph.layers))
 
 
 def test_each_layer_goes_to_the_first_backend_that_takes_it():
