@@ -13,6 +13,8 @@ from armnn_py.errors import InputError, LimitError
 class Limits:
     tensor_bytes: int = 1 << 31
     """The size of any one tensor."""
+    model_bytes: int = 1 << 33
+    """A model's constants, with the tensors that one run holds at a time."""
     rank: int = 16
     """The number of axes of any one tensor."""
     layers: int = 250_000
@@ -48,3 +50,14 @@ def adjusted(**changes: int) -> Iterator[None]:
     finally:
         for name in changes:
             setattr(current, name, before[name])
+
+
+class MemoryTally:
+    """A running total of a model's bytes, held to `model_bytes`."""
+
+    def __init__(self) -> None:
+        self.total = 0
+
+    def add(self, size: int) -> None:
+        check("model_bytes", self.total + size, "the model")
+        self.total += size

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from armnn_py.graph import Array, Layer, Op, OptimizedGraph, OptimizerOptions, OutputSlot
+from armnn_py.limits import MemoryTally
 
 if TYPE_CHECKING:
     from armnn_py.backends.opencl.options import GpuOptions
@@ -93,19 +94,32 @@ class LoadContext:
     cores: int = 1
     """How many cores the process may use, which `threads` may exceed."""
     _shared: dict[Hashable, tuple[Any, object]] = field(default_factory=dict)
+    _memory: MemoryTally = field(default_factory=MemoryTally)
 
     def shared(self, key: Hashable, make: Callable[[], T], constants: Sequence[Array] = ()) -> T:
         """`make()`, computed once for `key` and these very `constants`: packed weights, say."""
         full_key = (key, *map(id, constants))
         if full_key not in self._shared:
-            self._shared[full_key] = make(), [self._watch(full_key, array) for array in constants]
+            made = make()
+            self._memory.add(_size(made))
+            self._shared[full_key] = made, [self._watch(full_key, array) for array in constants]
         value: T = self._shared[full_key][0]
         return value
 
     def _watch(self, key: Hashable, constant: Array) -> object:
         """Drops the entry when `constant` goes, before another array can take its id."""
-        entries = weakref.ref(self)
-        return weakref.ref(constant, lambda _: (context := entries()) and context._shared.pop(key, None))
+        owner = weakref.ref(self)
+
+        def drop(_: object) -> None:
+            if (context := owner()) and (entry := context._shared.pop(key, None)):
+                context._memory.total -= _size(entry[0])
+
+        return weakref.ref(constant, drop)
+
+
+def _size(shared: object) -> int:
+    """The bytes of an array. A device bounds its own buffers."""
+    return getattr(shared, "nbytes", 0)
 
 
 class Backend(ABC):

@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from armnn_py.errors import require
+from armnn_py.errors import LimitError, require
 from armnn_py.graph import UNKNOWN_SHAPE, Array, Op, Tensor, TensorInfo
+
+_MOST_VALUES = 1 << 16
+"""Attributes describe axes, or the parts of a split. As tuples, they take many times their tensor's room."""
 
 
 class ShapeOf(Op):
@@ -59,6 +62,8 @@ def attribute(name: str, rank: int, values: Array) -> Any:
         require(values.dtype.kind != "c", f"{name} is {values.dtype}; expected a real number")
         return values.item()
     require(values.dtype.kind in "iu", f"{name} is {values.dtype}; expected integers")
+    if values.size > _MOST_VALUES:
+        raise LimitError(f"{name} has {values.size:,} values; an attribute holds at most {_MOST_VALUES:,}")
     if rank == 1:
         return tuple(values.reshape(-1).tolist())
     require(values.ndim == 2, f"{name} has shape {list(values.shape)}; expected rank 2")

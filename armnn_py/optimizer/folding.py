@@ -43,10 +43,10 @@ def fold_constants(network: Network, *, fixed_shapes: bool) -> None:
             size = sum(info.size for info in layer.output_infos)
             if size - sum(info.size for info in layer.input_infos) > MAX_FOLDED_GROWTH:
                 continue
-            growth = size - sum(slot.info.size for slot in layer.sources if slot.connection_count == 1)
-            if size <= _SMALL or added + growth <= MAX_ADDED_ELEMENTS:
-                added += growth
-                _fold(network, layer, [Tensor(np.asarray(slot.value), slot.info) for slot in layer.sources])
+            freed = sum(slot.info.size for slot in layer.sources if slot.connection_count == 1)
+            if (layer.is_static and size <= _SMALL) or added + size - freed <= MAX_ADDED_ELEMENTS:
+                inputs = [Tensor(np.asarray(slot.value), slot.info) for slot in layer.sources]
+                added += _fold(network, layer, inputs) - freed
 
 
 def fold_shapes(network: Network) -> None:
@@ -55,7 +55,8 @@ def fold_shapes(network: Network) -> None:
         fold_constants(network, fixed_shapes=True)
 
 
-def _fold(network: Network, layer: Layer, inputs: list[Tensor]) -> None:
+def _fold(network: Network, layer: Layer, inputs: list[Tensor]) -> int:
+    """Gives the number of elements made, which for some operators only the data tells."""
     with located(layer):
         results = evaluate(layer.op, inputs, layer.output_infos)
     constants = []
@@ -69,6 +70,7 @@ def _fold(network: Network, layer: Layer, inputs: list[Tensor]) -> None:
     network.bypass(layer, *(constant.output for constant in constants))
     for constant in constants:
         network.remove_if_unused(constant)
+    return sum(value.size for value in results)
 
 
 def _resolve(network: Network, layer: Layer) -> Layer:

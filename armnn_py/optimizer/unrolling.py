@@ -120,9 +120,9 @@ def _known_results(network: Network, arguments: Sequence[Array | None]) -> list[
         inputs = [Tensor(value, slot.info) for slot in layer.sources if (value := known(slot)) is not None]
         if layer.op.is_pure and len(inputs) == len(layer.input_slots):
             with located(layer):
-                values.update(
-                    zip(layer.output_slots, evaluate(layer.op, inputs, layer.output_infos), strict=True)
-                )
+                results = evaluate(layer.op, inputs, layer.output_infos)
+            pairs = zip(layer.output_slots, results, strict=True)
+            values.update((slot, result) for slot, result in pairs if result.size <= _COUNTER_SIZE)
     return [known(layer.sources[0]) for layer in network.outputs]
 
 

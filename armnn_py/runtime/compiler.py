@@ -10,9 +10,11 @@ from armnn_py.backends import get_backend
 from armnn_py.backends.interface import LoadContext, Program, Segment
 from armnn_py.errors import located, require
 from armnn_py.graph import Layer, Network, OptimizedGraph, OutputSlot, TensorInfo, computes
+from armnn_py.limits import MemoryTally
 from armnn_py.ops.control import ControlFlow, If, While, loop_invariant, result_infos, with_shapes
 from armnn_py.optimizer import optimize_owned, optimize_with
 from armnn_py.runtime.control import Branch, LateShaped, Loop
+from armnn_py.runtime.memory import constant_bytes, measurable_runs, peak_bytes
 from armnn_py.runtime.plan import Plan, plan_cache, state_last
 from armnn_py.runtime.relay import Relay
 
@@ -36,15 +38,19 @@ class _Compiler:
     def __init__(self, context: LoadContext, late_depth: int) -> None:
         self._context = context
         self._late_depth = late_depth
+        self._memory = MemoryTally()
         self._subgraph_plans: dict[Hashable, Plan] = {}
 
     def compile(self, graph: OptimizedGraph, *, copies: bool = True) -> Plan:
+        peak = peak_bytes(graph)
+        self._memory.add(constant_bytes(graph) + peak)
         inputs = [layer.output for layer in state_last(graph.inputs)]
         outputs = [layer.sources[0] for layer in state_last(graph.outputs)]
         groups = itertools.groupby(
             filter(computes, graph.layers), lambda layer: (layer.backend, _is_late(layer))
         )
         parts = [part for _, layers in groups for part in self._parts(list(layers), inputs, outputs)]
+        self._memory.add(max(sum(program.working_bytes for _, program in parts) - peak, 0))
         if [(segment.inputs, segment.outputs) for segment, _ in parts] == [(inputs, outputs)]:
             return Plan(graph, parts[0][1])
         return Plan(graph, Relay(inputs, outputs, parts, copies=copies))
@@ -64,8 +70,9 @@ class _Compiler:
                 for layer in group:
                     yield Segment([layer], layer.sources, layer.output_slots), self._control_flow(layer)
             else:
-                segment = _in_order_of(_segment(list(group)), *edges)
-                yield segment, get_backend(str(layers[0].backend)).compile(segment, self._context)
+                for run in measurable_runs(list(group)):
+                    segment = _in_order_of(_segment(run), *edges)
+                    yield segment, get_backend(str(layers[0].backend)).compile(segment, self._context)
 
     def _late_shaped(self, segment: Segment) -> Program:
         context, depth = self._context, self._late_depth + 1

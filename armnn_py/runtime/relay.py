@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from armnn_py import limits
 from armnn_py.backends.interface import Program, Segment, Session, Timing
 from armnn_py.graph import Array, OutputSlot
 
@@ -39,6 +40,8 @@ class Relay(Program):
             )
             for index, (segment, _) in enumerate(parts)
         ]
+        self.is_measured = not all(slot.info.is_static for slot in computed)
+        """Whether data shapes some tensors, so that only a run can tell if they fit the limit."""
         unclaimed = set(computed)
         self.results = []
         for slot in outputs:
@@ -57,13 +60,20 @@ class _RelaySession(Session):
         ]
 
     def run(self, inputs: Sequence[Array], timings: list[Timing] | None = None) -> list[Array]:
-        registers: list[Any] = [*inputs, *self._relay.constants]
+        relay = self._relay
+        registers: list[Any] = [*inputs, *relay.constants]
+        held = sum(array.nbytes for array in inputs) if relay.is_measured else 0
         for session, reads, writes, spent in self._steps:
             results = session.run([registers[number] for number in reads], timings)
             for number, result in zip(writes, results, strict=True):
                 registers[number] = result
+            if relay.is_measured:
+                held += sum(result.nbytes for result in results)
+                limits.check("model_bytes", held, "the run")
+                held -= sum(registers[number].nbytes for number in spent)
             for number in spent:
                 registers[number] = None
-        return [
-            registers[number].copy() if copy else registers[number] for number, copy in self._relay.results
-        ]
+        if relay.is_measured:
+            held += sum(registers[number].nbytes for number, copy in relay.results if copy)
+            limits.check("model_bytes", held, "the run")
+        return [registers[number].copy() if copy else registers[number] for number, copy in relay.results]

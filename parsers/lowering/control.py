@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from armnn_py.errors import UnsupportedError, located, require
-from armnn_py.graph import UNKNOWN_SHAPE, Array, Network, OutputSlot, StandIn, Tensor, TensorInfo
+from armnn_py.graph import UNKNOWN_SHAPE, Array, Constant, Network, StandIn, Tensor, TensorInfo, computes
+from armnn_py.limits import MemoryTally
 from armnn_py.ops.control import ControlFlow, If, StateInput, While
 from armnn_py.parsers.lowering.node import Node, lowers
 
@@ -64,29 +65,26 @@ def call_once(node: Node) -> None:
     if len(states) < node.input_count or any(slot.connection_count for slot, _ in states):
         raise UnsupportedError("it follows a use of its variables, or is inside control flow")
     initializer = node.subgraph(node.options["init_subgraph_index"], [slot.info for slot, _ in states])
-    for (slot, op), (value, info) in zip(
-        states, _evaluated(initializer, [op.fresh() for _, op in states]), strict=False
-    ):
+    memory = node.scope.job.memory
+    memory.add(sum(slot.info.nbytes for slot, _ in states))
+    results = _evaluated(initializer, [op.fresh() for _, op in states], memory)
+    for (slot, op), (value, info) in zip(states, results, strict=False):
         slot.layer.op, slot.info = op.but(info=info, initial=value), info
     node.bind(*(slot for slot, _ in states))
 
 
-def _evaluated(network: Network, inputs: list[Array]) -> list[Tensor]:
+def _evaluated(network: Network, inputs: list[Array], memory: MemoryTally) -> list[Tensor]:
     from armnn_py.backends.reference import evaluate
 
-    values: dict[OutputSlot, Array] = dict(
-        zip((layer.output for layer in network.inputs), inputs, strict=True)
-    )
-    for layer in network.layers:
+    values = {x.output: x.op.value for x in network.layers if isinstance(x.op, Constant)}
+    values.update(zip((layer.output for layer in network.inputs), inputs, strict=True))
+    for layer in filter(computes, network.layers):
         if isinstance(layer.op, ControlFlow | StandIn):
             raise UnsupportedError(f"{layer} cannot run in an initializer")
-        if layer.sources and layer.output_slots:
-            with located(layer):
-                results = evaluate(
-                    layer.op, [Tensor(values[x], x.info) for x in layer.sources], layer.output_infos
-                )
-            values.update(zip(layer.output_slots, results, strict=True))
-        elif layer.output_slots and layer.output.value is not None:
-            values[layer.output] = layer.output.value
+        with located(layer):
+            arguments = [Tensor(values[slot], slot.info) for slot in layer.sources]
+            results = evaluate(layer.op, arguments, layer.output_infos)
+            memory.add(sum(result.nbytes for result in results))
+        values.update(zip(layer.output_slots, results, strict=True))
     sources = (layer.sources[0] for layer in network.outputs)
     return [Tensor(values[slot], slot.info.with_shape(values[slot].shape)) for slot in sources]

@@ -16,6 +16,7 @@ def detection_postprocess(node: Node) -> None:
     y, x, height, width = (node.option(f"{axis}_scale", 0.0) for axis in "yxhw")
     anchors = node.constant(2)
     check_real(anchors.info, "anchors")
+    node.scope.job.memory.add(TensorInfo(anchors.info.shape).nbytes)
     op = ops.DetectionPostProcess(
         anchors=anchors.real().astype(np.float32, copy=False),
         num_classes=node.option("num_classes", 0),

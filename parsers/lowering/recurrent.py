@@ -173,6 +173,7 @@ def _stacked_quantized(node: Node, parts: Sequence[OutputSlot], name: str) -> La
     if any(part.value is None or not part.info.scale or part.info.dtype != first.dtype for part in parts):
         raise UnsupportedError(f"{name} must be constant, of one type, with one scale for each gate")
     require(first.rank and first.size, f"{name} is {first}; expected a vector or matrix")
+    node.scope.job.memory.add(len(parts) * first.nbytes)
     value = np.concatenate([np.asarray(part.value) for part in parts])
     value = value.view(np.int8) if value.dtype == np.uint8 else value
     value.flags.writeable = False

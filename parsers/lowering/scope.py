@@ -10,6 +10,7 @@ import numpy as np
 
 from armnn_py.errors import Error, MalformedModelError, UnsupportedError, located, require
 from armnn_py.graph import UNKNOWN_SHAPE, Array, Constant, Network, OutputSlot, StandIn, TensorInfo
+from armnn_py.limits import MemoryTally
 from armnn_py.ops.control import StateInput, StateOutput
 from armnn_py.parsers import record, schema, tensors
 from armnn_py.parsers.lowering.node import BUILTIN, CUSTOM, Node
@@ -25,6 +26,8 @@ class Job:
         self.model = model
         self.refusals: dict[str, list[str]] = {}
         """Each thing that is unsupported, with the places where it occurs."""
+        self.memory = MemoryTally()
+        """The constants so far. Tensors that share a buffer each count, since each is decoded and packed."""
         self._lowered: dict[object, Network] = {}
 
     def lower(self, index: int, signature: record.Signature | None) -> Network:
@@ -154,6 +157,7 @@ class Scope:
             tensor, info = self.subgraph.tensors[index], self.declared(index)
             has_value = tensor.is_constant or (not info.size and index not in self._written)
             with located(self._describe(index)):
+                self.job.memory.add(info.nbytes if has_value else 0)
                 self._values[index] = tensors.decode(tensor, info) if has_value else None
         return self._values[index]
 

@@ -53,6 +53,7 @@ def _unshuffled(node: Node) -> Layer:
         info.dtype == np.uint8 and info.rank == 2 and info.shape[0] % 4 == info.shape[1] % 16 == 0,
         f"shuffled weights are {info}; expected uint8 tiles of 4 by 16",
     )
+    node.scope.job.memory.add(info.nbytes)
     tiles = stored.reshape(info.shape[0] // 4, info.shape[1] // 16, 4, 16)
     weights = tiles.swapaxes(1, 2).reshape(info.shape) ^ 0x80
     return node.scope.network.add_constant(weights, info.quantization, f"Constant:{node.tensor(1).name}")

@@ -119,3 +119,12 @@ def test_recursion_is_refused():
     record.subgraphs[1].operators[0].options["else_subgraph_index"] = 0
     with pytest.raises(ann.MalformedModelError, match=r"subgraph 0 calls itself, through \[0, 1, 0\]"):
         ann.parse(record)
+
+
+def test_an_initializer_may_make_a_range():
+    record = models.accumulator()
+    initializer = record.subgraphs[1]
+    initializer.tensors[0] = Tensor("range", [2])
+    initializer.tensors += [Tensor.of(str(value), np.array(value, np.float32)) for value in (5, 7, 1)]
+    initializer.operators.insert(0, Operator("RANGE", [2, 3, 4], [0]))
+    assert models.run(record, np.float32([10, 20]))[0].tolist() == [15, 26]
