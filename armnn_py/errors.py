@@ -31,6 +31,10 @@ class BackendError(Error):
     """A backend is unavailable, or its device failed."""
 
 
+class NotBuiltError(BackendError):
+    """The package's compiled module is missing or cannot be loaded."""
+
+
 class located:  # noqa: N801 - a class, because it wraps every layer and a generator is slow to enter
     """Puts `place` in front of the message of any `Error` raised inside the `with` block."""
 

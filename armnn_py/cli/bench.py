@@ -12,11 +12,11 @@ from typing import Any
 import click
 import numpy as np
 
-from armnn_py.backends.cpu import instruction_set
 from armnn_py.backends.interface import Timing
 from armnn_py.cli import flags, report
 from armnn_py.cli.feed import Feed, feed_flags, open_model
 from armnn_py.formatting import abbreviated
+from armnn_py.graph import Network
 from armnn_py.inspection import multiply_adds
 from armnn_py.inspection.timing import latencies, layer_times, share_of_peak, to_chrome_trace
 
@@ -61,9 +61,7 @@ def bench(
     figures = {
         "model": str(path),
         "threads": model.threads,
-        "instruction_set": instruction_set()
-        if "CpuAcc" in {layer.backend for layer in model.graph.layers}
-        else None,
+        "instruction_set": _instruction_set(model.graph),
         "load_ms": load_seconds * 1e3,
         "runs": times.size,
         "latency_ms": {name: float(np.percentile(times, rank)) for name, rank in _PERCENTILES.items()},
@@ -77,6 +75,14 @@ def bench(
         _print(figures)
     if trace:
         report.write(trace, to_chrome_trace(timings))
+
+
+def _instruction_set(graph: Network) -> str | None:
+    if not any(layer.backend == "CpuAcc" for layer in graph.layers):
+        return None
+    from armnn_py.backends.cpu import instruction_set
+
+    return instruction_set()
 
 
 def _peak_memory() -> int:

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from armnn_py.backends.cpu import peak_rate
 from armnn_py.backends.interface import Timing
+from armnn_py.errors import NotBuiltError
 from armnn_py.graph import Array
 from armnn_py.inspection.cost import multiply_adds
 from armnn_py.runtime.model import Inputs, Model
@@ -48,6 +48,10 @@ def share_of_peak(timing: Timing, threads: int) -> float | None:
     """The layer's multiply-adds per second over the most that `threads` cores can do in its type."""
     work = multiply_adds(timing.layer)
     if not (work and timing.seconds) or timing.layer.backend == "GpuAcc":
+        return None
+    try:
+        from armnn_py.backends.cpu import peak_rate
+    except NotBuiltError:
         return None
     quantized = (info.dtype for info in timing.layer.input_infos if info.is_quantized)
     return work / timing.seconds / (threads * peak_rate(next(quantized, np.dtype(np.float32))))

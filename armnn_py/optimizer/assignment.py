@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from armnn_py.backends import get_backend
 from armnn_py.backends.interface import Backend, Declined
-from armnn_py.errors import BackendError, InputError, UnsupportedError
+from armnn_py.errors import BackendError, InputError, NotBuiltError, UnsupportedError
 from armnn_py.graph import Layer, OptimizedGraph, Output, computes
 from armnn_py.optimizer.scheduling import DEVICE_BACKEND, group_by_backend, insert_copies
 
@@ -44,6 +44,8 @@ def _available(graph: OptimizedGraph, names: list[str]) -> dict[str, Backend]:
     for name in dict.fromkeys(names):
         try:
             available[name] = get_backend(name)
+        except NotBuiltError:
+            raise  # Falling back would hide a broken installation behind a far slower model.
         except BackendError as error:
             graph.messages.append(f"{name} is unavailable: {error}")
     return available

@@ -10,9 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.backends.cpu._native import ffi, lib
-from armnn_py.errors import InputError
+from armnn_py.errors import InputError, NotBuiltError
 from armnn_py.graph import Array
+
+try:
+    from armnn_py.backends.cpu._native import ffi, lib
+except ImportError as error:
+    raise NotBuiltError(
+        f"CpuAcc's compiled module cannot be loaded ({error}); build it with `pip install .` or, in a "
+        "checkout, `pip install -e .`, or use only the CpuRef backend"
+    ) from error
 
 __all__ = [
     "InstructionSet",

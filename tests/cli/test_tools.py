@@ -32,7 +32,7 @@ def test_inspect_shows_a_model_that_cannot_run(cli):
 
 
 def test_bench_figures_agree_with_each_other(cli, monkeypatch):
-    monkeypatch.setattr("armnn_py.inspection.timing.peak_rate", lambda dtype: 1e9)
+    monkeypatch.setattr("armnn_py.backends.cpu.peak_rate", lambda dtype: 1e9)
     figures = json.loads(cli("bench model.tflite --runs 7 --seconds 0 --threads 2 --json --trace trace.json"))
     assert figures["runs"] == 7
     assert list(figures["latency_ms"].values()) == sorted(figures["latency_ms"].values())
