@@ -33,7 +33,8 @@ class Quantization:
     __slots__ = ("_key", "axis", "scales", "zero_point_range", "zero_points")
 
     def __init__(self, scale: ArrayLike, zero_point: ArrayLike = 0, axis: int | None = None) -> None:
-        scales = np.array(scale, np.float32).ravel()
+        with np.errstate(over="ignore"):
+            scales = np.array(scale, np.float32).ravel()
         zero_points = np.array(zero_point, np.int64).ravel()
         require(scales.size, "quantization has no scale")
         least, greatest = _extremes(scales)
@@ -193,11 +194,11 @@ class TensorInfo:
 
         Ties go to even and NaN to the lowest value. Plain tensors are only cast.
         """
-        if self.quantization is None:
-            return np.asarray(real).astype(self.dtype, copy=False)
-        values = np.asarray(real, np.float32)
-        scales, _ = self.quantization.broadcastable(values.ndim)
         with np.errstate(all="ignore"):
+            if self.quantization is None:
+                return np.asarray(real).astype(self.dtype, copy=False)
+            values = np.asarray(real, np.float32)
+            scales, _ = self.quantization.broadcastable(values.ndim)
             return self.round_steps(values * (np.float32(1) / scales))
 
     def round_steps(self, steps: Array) -> Array:
@@ -205,7 +206,8 @@ class TensorInfo:
         zero_points = self.quantization.broadcastable(steps.ndim)[1] if self.quantization else 0
         exact = np.float32 if self.dtype.itemsize <= 2 else np.float64
         low, high = self.stored_range
-        stored: Array = np.asarray(np.rint(steps), exact)
+        with np.errstate(over="ignore"):
+            stored: Array = np.asarray(np.rint(steps), exact)
         stored += np.asarray(zero_points, exact)
         np.fmax(stored, low, out=stored)
         # The greatest int64 is no float64; the float just under it is.
@@ -226,7 +228,8 @@ class TensorInfo:
         if values.dtype != self.dtype and isinstance(stored, np.ndarray):
             raise InputError(f"cannot dequantize {values.dtype} values; expected {self.dtype}")
         real = self.centered(values, np.float32)
-        real *= self.quantization.broadcastable(values.ndim)[0]
+        with np.errstate(over="ignore"):
+            real *= self.quantization.broadcastable(values.ndim)[0]
         return real
 
     def __str__(self) -> str:

@@ -67,8 +67,7 @@ class Epilogue:
     def clamp(self, info: TensorInfo, bounds: tuple[float, float]) -> Self:
         if bounds == (-np.inf, np.inf):
             return self
-        with np.errstate(over="ignore"):
-            low, high = stored_bounds(info, bounds)
+        low, high = stored_bounds(info, bounds)
         return self.then(f"bound(v, {literal(low)}, {literal(high)})")
 
     def continued_by(self, other: Epilogue) -> Epilogue:

@@ -100,8 +100,7 @@ def pad(op: ops.Pad, layer: Layer) -> list[Launch]:
         elif before or after:
             index = f"mirror({index}, {size}, {int(op.mode == 'Symmetric')})"
         terms.append(f"{index} * {stride}")
-    with np.errstate(all="ignore"):
-        fill = int(output.quantize(op.value).view(f"u{unit}"))
+    fill = int(output.quantize(op.value).view(f"u{unit}"))
     macros = {
         "SOURCE(i)": f"({' + '.join(terms)})",
         "IS_INSIDE(i)": f"({' && '.join(tests)})",

@@ -62,3 +62,12 @@ def test_scales_must_be_positive(scale):
 def test_contradictions(info, message):
     with pytest.raises(ann.MalformedModelError, match=message):
         info.validate()
+
+
+@pytest.mark.filterwarnings("error")
+def test_values_past_float32_saturate_quietly():
+    assert TensorInfo([1], np.int8, Quantization(3e38)).dequantize(np.int8([2])).tolist() == [np.inf]
+    assert INT8.quantize([1e300]).tolist() == INT8.round_steps(np.array([1e300])).tolist() == [127]
+    assert TensorInfo([1], np.float16).quantize([1e9]).tolist() == [np.inf]
+    with pytest.raises(ann.MalformedModelError, match="scale is inf"):
+        Quantization(1e300)

@@ -1,6 +1,7 @@
 """A one-operator model with a wrong shape, type, option or index runs, or gives a typed error."""
 
 import contextlib
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -113,3 +114,25 @@ def test_damage_gives_a_result_or_a_typed_error(name, seeds):
         with limits.adjusted(tensor_bytes=1 << 22), contextlib.suppress(ann.Error):
             results = case.run("CpuAcc", "CpuRef")
             assert [array.dtype for array in results] == [info.dtype for info in case.outputs]
+
+
+def rescaled(d, case):
+    def extreme(info):
+        if not (q := info.quantization) or d.flag():
+            return info
+        scales = np.full(q.scales.size, d.choice(1e-45, 1e-38, 1e-20, 1e20, 3e38))
+        return TensorInfo(info.shape, info.dtype, Quantization(scales, q.zero_points, q.axis))
+
+    operands = [x and x._replace(info=extreme(x.info)) for x in case.operands]
+    return replace(case, operands=operands, outputs=list(map(extreme, case.outputs)))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("name", sorted(CASES))
+def test_extreme_scales_print_no_warning(name):
+    for seed, type_name in itertools.product(range(3), CASES[name].types):
+        if (d := Draw(name, type_name, seed, 4)).is_quantized:
+            case = rescaled(d, make_case(name, type_name, seed, 4))
+            with contextlib.suppress(ann.Error):
+                results = case.run("CpuAcc", "CpuRef")
+                assert [array.dtype for array in results] == [info.dtype for info in case.outputs]
