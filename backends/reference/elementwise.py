@@ -9,6 +9,7 @@ import numpy as np
 
 from armnn_py import ops
 from armnn_py.backends.reference.evaluation import clamp, defines
+from armnn_py.backends.reference.sigmoid import interpolate, is_interpolated
 from armnn_py.errors import InputError
 from armnn_py.graph import Array, Tensor, TensorInfo
 
@@ -83,6 +84,8 @@ COMPARISONS: dict[str, Callable[[Array, Array], Array]] = {
 def activation(op: ops.Activation, output: TensorInfo, x: Tensor) -> Array:
     if op.bounds is not None:
         return clamp(x.encoded_as(output), output, op.bounds)
+    if is_interpolated(op.function, x.info, output):
+        return interpolate(op.function, x)
     real = x.real()
     if op.function == "LeakyReLu":
         return output.quantize(_leaky(real, np.asarray(op.alpha, real.dtype)))

@@ -42,24 +42,15 @@ FORMS = {
 }
 MODELS = [f"{architecture}_{form}" for architecture, forms in FORMS.items() for form in forms]
 
-# Where LiteRT's two sets of kernels agree almost to the bit, the whole-model rule allows almost nothing.
-KNOWN_MISSES = {
-    **dict.fromkeys(
-        (
-            f"{architecture}_16x8"
-            for architecture in (
-                "mobilenet_v2",
-                "rms_transformer",
-                "dilated",
-                "unrolled_gru",
-                "unrolled_lstm",
-                "decode",
-            )
-        ),
-        "LiteRT's 16-bit kernels round otherwise than the contract defines, by about one step in 65,536",
-    ),
-    "dilated_dynamic_range": "one activation that rounds to the other 8-bit level is already too much",
-}
+KNOWN_MISSES = dict.fromkeys(
+    ("mobilenet_v2_16x8", "rms_transformer_16x8", "dilated_16x8"),
+    "LiteRT cuts the scale of a 16x8 convolution or matrix product to 16 bits; the contract keeps float32's",
+)
+"""LiteRT's two sets of kernels share that error, so their spread leaves no room for it."""
+
+POOLED_FOR_RARE_STEPS = {"dilated_dynamic_range": 400}
+"""In about one input of 200, the order of a float sum moves an activation to another 8-bit level. That
+happens between LiteRT's own kernel sets too, but their spread shows it only over many inputs."""
 
 
 def converted(name):
@@ -76,7 +67,7 @@ def converted(name):
 
 def samples_for(model, name):
     rng = np.random.default_rng(2)
-    count = 2 if name.endswith(("f32", "f16")) else contract.POOLED_INPUTS
+    count = 2 if name.endswith(("f32", "f16")) else POOLED_FOR_RARE_STEPS.get(name, contract.POOLED_INPUTS)
     return [[info.quantize(signal(rng, info.shape)) for info in model.inputs.values()] for _ in range(count)]
 
 
@@ -136,7 +127,7 @@ def test_each_layer(name):
 
 
 @pytest.mark.parametrize(
-    "name", [marked(f"{key}_{form}") for key in ("encode", "decode") for form in WITH_FLOAT_DATA + INTEGER]
+    "name", [f"{key}_{form}" for key in ("encode", "decode") for form in WITH_FLOAT_DATA + INTEGER]
 )
 def test_two_signatures(name):
     key, form = name.split("_", 1)
