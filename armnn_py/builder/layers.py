@@ -172,7 +172,7 @@ class FlattenLayer(StreamLayer):
     """Joins every axis after the first."""
 
     def attach(self, stream: Branch) -> Tail:
-        tail = stream.tensor_tail(stream.add(boxes.Flatten(), [stream.tensor()], self.name))
+        tail = stream.tensor_tail(stream.add(ops.Flatten(), [stream.tensor()], self.name))
         return tail._replace(flattened=stream.tail if stream.info.rank == 4 else stream.tail.flattened)
 
 
@@ -185,7 +185,7 @@ class PermuteLayer(StreamLayer):
 
     def attach(self, stream: Branch) -> Tail:
         layout = check_layout(self.layout or stream.tail.layout)
-        layer = stream.add(boxes.Permute(tuple(self.permutation)), [stream.tensor()], self.name)
+        layer = stream.add(ops.Permute(tuple(self.permutation)), [stream.tensor()], self.name)
         return Tail(layer.output, layout)
 
 

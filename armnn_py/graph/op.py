@@ -116,10 +116,7 @@ class Output(Op):
     """A tensor that the caller gets."""
 
     is_pure = False
-
-    @property
-    def output_count(self) -> int:
-        return 0
+    output_count = 0
 
     def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
         return ()

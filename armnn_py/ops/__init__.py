@@ -1,6 +1,6 @@
 """One definition per operator, by family: its attributes and its shape rule."""
 
-from armnn_py.ops.boxes import BoundingBoxTransform, DetectionOutput, Flatten, Permute, PriorBox
+from armnn_py.ops.boxes import BoundingBoxTransform, DetectionOutput, PriorBox
 from armnn_py.ops.control import ControlFlow, If, StateInput, StateOutput, While
 from armnn_py.ops.deferred import Deferred, ShapeOf
 from armnn_py.ops.detection import DetectionPostProcess, NonMaxSuppression
@@ -37,7 +37,17 @@ from armnn_py.ops.indexing import (
     Unique,
     Where,
 )
-from armnn_py.ops.movement import Concat, ExpandDims, MemCopy, Pad, Reshape, Reshaping, Squeeze, Stack
+from armnn_py.ops.movement import (
+    Concat,
+    ExpandDims,
+    Flatten,
+    MemCopy,
+    Pad,
+    Reshape,
+    Reshaping,
+    Squeeze,
+    Stack,
+)
 from armnn_py.ops.normalization import BatchNormalization, L2Normalization, Normalization
 from armnn_py.ops.recurrent import Lstm, Rnn, Svdf
 from armnn_py.ops.reduction import ArgMinMax, Cumsum, LogSoftmax, Reduce, Softmax, TopK
@@ -48,6 +58,7 @@ from armnn_py.ops.views import (
     Crop,
     DepthToSpace,
     Fill,
+    Permute,
     ReverseV2,
     Slice,
     SpaceToBatchNd,

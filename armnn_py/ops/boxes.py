@@ -10,29 +10,10 @@ import numpy as np
 from armnn_py.errors import UnsupportedError, require
 from armnn_py.graph import Op, Quantization, TensorInfo
 from armnn_py.ops.checks import check_choice, check_rank
-from armnn_py.ops.movement import Reshaping
-from armnn_py.ops.views import Transpose
 
 CODE_TYPES = ("CORNER", "CORNER_SIZE", "CENTER_SIZE")
 BOX_QUANTIZATION = Quantization(0.125, 0)
 """That of QASYMM16 boxes: eighths of a pixel."""
-
-
-class Flatten(Reshaping):
-    """Joins every axis after the first."""
-
-    @property
-    def layer_type(self) -> str:
-        return "Flatten"
-
-    def infer(self, *inputs: TensorInfo) -> TensorInfo:
-        (data,) = inputs
-        require(data.rank, "input is a scalar; expected at least one axis")
-        return data.with_shape((data.shape[0], math.prod(data.shape[1:])))
-
-
-class Permute(Transpose):
-    """Caffe's name for a transposition."""
 
 
 class PriorBox(Op):
@@ -116,10 +97,7 @@ class DetectionOutput(Op):
     """After each kept box, an overlap threshold above 0.5 is multiplied by this."""
 
     arity = (3, 3)
-
-    @property
-    def output_count(self) -> int:
-        return 2
+    output_count = 2
 
     def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
         locations, confidences, priors = inputs

@@ -17,6 +17,10 @@ def check_rank(info: TensorInfo, rank: int, role: str) -> None:
         raise MalformedModelError(f"{role} has shape {list(info.shape)}; expected rank {rank}")
 
 
+def check_has_axes(info: TensorInfo) -> None:
+    require(info.rank, "input is a scalar; expected at least one axis")
+
+
 def check_choice(value: str, choices: Collection[str], role: str) -> None:
     if value not in choices:
         raise UnsupportedError(f"{role} is {value!r}; expected one of {', '.join(choices)}")
@@ -37,7 +41,7 @@ def check_per_tensor(*infos: TensorInfo) -> None:
 def check_rows(info: TensorInfo) -> None:
     """The tensor holds real numbers along a last axis."""
     check_real(info)
-    require(info.rank, "input is a scalar; expected at least one axis")
+    check_has_axes(info)
 
 
 def check_same_type(inputs: Sequence[TensorInfo]) -> None:

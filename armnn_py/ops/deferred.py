@@ -15,9 +15,7 @@ _MOST_VALUES = 1 << 16
 class ShapeOf(Op):
     dtype: str = "int32"
 
-    @property
-    def layer_type(self) -> str:
-        return "Shape"
+    layer_type = "Shape"
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
         return TensorInfo((inputs[0].rank,), self.dtype)

@@ -32,10 +32,7 @@ class DetectionPostProcess(Op):
     """The divisors of ty, tx, th and tw."""
 
     arity = (2, 2)
-
-    @property
-    def output_count(self) -> int:
-        return 4
+    output_count = 4
 
     def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
         encodings, scores = inputs

@@ -8,7 +8,7 @@ import numpy as np
 
 from armnn_py.errors import require
 from armnn_py.graph import Op, TensorInfo
-from armnn_py.ops.checks import check_indices, check_kind, check_rank, check_same_type
+from armnn_py.ops.checks import check_has_axes, check_indices, check_kind, check_rank, check_same_type
 
 
 class Range(Op):
@@ -62,7 +62,7 @@ class MatrixDiag(Op):
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
         (diagonals,) = inputs
-        require(diagonals.rank, "input is a scalar; expected at least one axis")
+        check_has_axes(diagonals)
         return diagonals.with_shape((*diagonals.shape, diagonals.shape[-1]))
 
 

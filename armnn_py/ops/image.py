@@ -46,9 +46,7 @@ class MaxPoolingWithArgmax2d(Op):
 
     pooling: Pooling2d
 
-    @property
-    def output_count(self) -> int:
-        return 2
+    output_count = 2
 
     def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
         check_kind(inputs[0], "f")

@@ -7,23 +7,26 @@ from collections.abc import Sequence
 
 from armnn_py.errors import MalformedModelError, require
 from armnn_py.graph import Op, Shape, TensorInfo
-from armnn_py.ops.checks import check_choice, check_pairs, check_per_tensor, check_same_type, normalized_axis
+from armnn_py.ops.checks import (
+    check_choice,
+    check_has_axes,
+    check_pairs,
+    check_per_tensor,
+    check_same_type,
+    normalized_axis,
+)
 
 
 class Reshaping(Op):
     """A new shape for the same stored elements in the same order."""
 
-    @property
-    def layer_type(self) -> str:
-        return "Reshape"
+    layer_type = "Reshape"
 
 
 class MemCopy(Reshaping):
     """Marks where a tensor passes between the CPU's memory and a device's."""
 
-    @property
-    def layer_type(self) -> str:
-        return "MemCopy"
+    layer_type = "MemCopy"
 
 
 class Reshape(Reshaping):
@@ -40,6 +43,17 @@ class Reshape(Reshaping):
         if min(shape, default=0) < 0 or math.prod(shape) != data.size:
             raise MalformedModelError(f"cannot reshape {list(data.shape)} to {list(self.shape)}")
         return data.with_shape(shape)
+
+
+class Flatten(Reshaping):
+    """Joins every axis after the first."""
+
+    layer_type = "Flatten"
+
+    def infer(self, *inputs: TensorInfo) -> TensorInfo:
+        (data,) = inputs
+        check_has_axes(data)
+        return data.with_shape((data.shape[0], math.prod(data.shape[1:])))
 
 
 class Squeeze(Reshaping):

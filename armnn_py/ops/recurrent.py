@@ -30,9 +30,7 @@ class Recurrent(Op):
     roles: ClassVar[tuple[str, ...]]
     optional_roles: ClassVar[tuple[str, ...]]
 
-    @property
-    def output_count(self) -> int:
-        return 2
+    output_count = 2
 
     def named(self, inputs: Sequence[T]) -> dict[str, T]:
         """Each input under its role."""
@@ -122,9 +120,7 @@ class Lstm(Sequential):
         *("aux_input", "aux_weights"),
     )
 
-    @property
-    def output_count(self) -> int:
-        return 3
+    output_count = 3
 
     @property
     def gate_count(self) -> int:

@@ -105,9 +105,7 @@ class TopK(Op):
     k: int
     dtype: str = "int32"
 
-    @property
-    def output_count(self) -> int:
-        return 2
+    output_count = 2
 
     def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
         (data,) = inputs

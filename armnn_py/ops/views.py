@@ -42,6 +42,10 @@ class Transpose(Viewing):
         return [x.transpose(self.axes())]
 
 
+class Permute(Transpose):
+    """Caffe's name for a transposition."""
+
+
 class BroadcastTo(Viewing):
     shape: Shape
 
@@ -92,9 +96,7 @@ class ReverseV2(Viewing):
 class _Cutting(Viewing):
     """Keeps one block of its input."""
 
-    @property
-    def layer_type(self) -> str:
-        return "Slice"
+    layer_type = "Slice"
 
     def slices(self, shape: Shape) -> list[slice]:
         raise NotImplementedError
@@ -209,9 +211,7 @@ class Splitter(Viewing):
     count: int
     sizes: tuple[int, ...] = ()
 
-    @property
-    def layer_type(self) -> str:
-        return "Splitter"
+    layer_type = "Splitter"
 
     @property
     def output_count(self) -> int:
