@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -14,7 +13,8 @@ from armnn_py import limits
 from armnn_py.errors import InputError, MalformedModelError
 from armnn_py.graph.layer import Layer, OutputSlot
 from armnn_py.graph.op import Constant, Input, Op, Output
-from armnn_py.graph.tensor import Array, Quantization, Shape, TensorInfo
+from armnn_py.graph.quantization import Quantization
+from armnn_py.graph.tensor import Array, Shape, TensorInfo
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -255,31 +255,3 @@ class Network:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self._layers)} layers>"
-
-
-@dataclass(frozen=True)
-class OptimizerOptions:
-    """What `optimize` was asked for."""
-
-    backends: tuple[str, ...] = ("CpuAcc", "CpuRef")
-    fast_math: bool = False
-    """Allows float arithmetic narrower than float32."""
-    rewrite: bool = True
-    """When false, every layer that is not constant is kept as it stands."""
-
-
-class OptimizedGraph(Network):
-    """A network rewritten for fixed input shapes, with a backend for each layer."""
-
-    def __init__(self, source: Network, options: OptimizerOptions) -> None:
-        self.__setstate__(source.__getstate__())
-        self.source = source
-        """The network to optimize again for other input shapes."""
-        self.options = options
-        self.messages: list[str] = []
-        """Each backend that was skipped and each layer that one refused, with the reason."""
-        self.drafts: dict[str, Any] = {}
-        """What each backend has worked out ahead of loading. Copies start without it."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"drafts": {}}
