@@ -9,7 +9,8 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from armnn_py.errors import FileError, InputError, MalformedModelError, UnsupportedError, located, require
+from armnn_py.errors import InputError, MalformedModelError, UnsupportedError, located, require
+from armnn_py.files import read_bytes
 from armnn_py.graph import Array
 from armnn_py.parsers import flatbuffer, record, schema
 from armnn_py.parsers.schema import Tree
@@ -40,12 +41,7 @@ def content(source: Source) -> bytes:
         raise InputError(f"the model is a {type(source).__name__}; expected a path or bytes")
     if isinstance(source, str) and source.lstrip().startswith("{") and source.rstrip().endswith("}"):
         raise InputError("the model is JSON in a str, which is taken as a path; pass text.encode()")
-    try:
-        with open(source, "rb") as file:
-            return file.read()
-    except (OSError, ValueError) as error:
-        reason = error.strerror if isinstance(error, OSError) else error
-        raise FileError(f"cannot read model {os.fspath(source)!r}: {reason}") from None
+    return read_bytes(source, "read model")
 
 
 def in_file(source: object) -> AbstractContextManager[None]:

@@ -6,31 +6,16 @@ from armnn_py.errors import UnsupportedError, located, require
 from armnn_py.graph import UNKNOWN_SHAPE, Array, Constant, Network, StandIn, Tensor, TensorInfo, computes
 from armnn_py.limits import MemoryTally
 from armnn_py.ops.control import ControlFlow, If, StateInput, While
+from armnn_py.parsers.calls import CALLEES
 from armnn_py.parsers.lowering.node import Node, lowers
 
 
-@lowers("IF")
-def if_(node: Node) -> None:
-    arguments = _shapeless([slot.info for slot in node.inputs()[1:]])
-    _emit(
-        node,
-        If(*(node.subgraph(node.options[f"{role}_subgraph_index"], arguments) for role in ("then", "else"))),
-    )
-
-
-@lowers("WHILE")
-def while_(node: Node) -> None:
-    variables = _shapeless([slot.info for slot in node.inputs()])
-    _emit(
-        node,
-        While(
-            *(node.subgraph(node.options[f"{role}_subgraph_index"], variables) for role in ("cond", "body"))
-        ),
-    )
-
-
-def _emit(node: Node, op: ControlFlow) -> None:
-    node.emit(op, outputs=_shapeless(node.output_infos))
+@lowers("IF", "WHILE")
+def branch_or_loop(node: Node) -> None:
+    op_type, first_argument = (If, 1) if node.name == "IF" else (While, 0)
+    arguments = _shapeless([slot.info for slot in node.inputs()[first_argument:]])
+    subgraphs = [node.subgraph(node.options[key], arguments) for key in CALLEES[node.name]]
+    node.emit(op_type(*subgraphs), outputs=_shapeless(node.output_infos))
 
 
 def _shapeless(infos: list[TensorInfo]) -> list[TensorInfo]:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from armnn_py import ops
 from armnn_py.errors import UnsupportedError, require
 from armnn_py.graph import Op, OutputSlot, Quantization, TensorInfo
-from armnn_py.parsers.lowering.node import Node, lowers
+from armnn_py.parsers.lowering.node import FUSED_ACTIVATIONS, Node, lower_as, lowers
 
 ACTIVATIONS = {
-    "RELU": ("RELU", ops.Activation("ReLu")),
-    "RELU6": ("RELU6", ops.Activation("BoundedReLu", 0, 6)),
+    "RELU": ("RELU", FUSED_ACTIVATIONS["RELU"]),
+    "RELU6": ("RELU6", FUSED_ACTIVATIONS["RELU6"]),
     "RELU_0_TO_1": ("RELU_0_TO_1", ops.Activation("BoundedReLu", 0, 1)),
-    "RELU_N1_TO_1": ("RELU_N1_TO_1", ops.Activation("BoundedReLu", -1, 1)),
+    "RELU_N1_TO_1": ("RELU_N1_TO_1", FUSED_ACTIVATIONS["RELU_N1_TO_1"]),
     "LOGISTIC": ("SIGMOID", ops.Activation("Sigmoid")),
-    "TANH": ("TANH", ops.Activation("TanH")),
+    "TANH": ("TANH", FUSED_ACTIVATIONS["TANH"]),
     "HARD_SWISH": ("HARDSWISH", ops.Activation("HardSwish")),
     "ELU": ("ELU", ops.Activation("Elu")),
 }
@@ -65,9 +65,7 @@ WITHOUT_OPTIONS: dict[str, Op] = {
 CONVERSIONS = {"BITCAST": ops.Bitcast, "CAST": ops.Cast, "QUANTIZE": ops.Quantize}
 
 
-@lowers(*WITHOUT_OPTIONS)
-def without_options(node: Node) -> None:
-    node.emit(WITHOUT_OPTIONS[node.name])
+lower_as(WITHOUT_OPTIONS)
 
 
 @lowers(*ACTIVATIONS)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from armnn_py import ops
 from armnn_py.graph import Op
-from armnn_py.parsers.lowering.node import Node, lowers
+from armnn_py.parsers.lowering.node import Node, lower_as, lowers
 
 WITHOUT_OPTIONS: dict[str, Op] = {
     "BROADCAST_ARGS": ops.BroadcastArgs(),
@@ -19,9 +19,7 @@ WITHOUT_OPTIONS: dict[str, Op] = {
 SEGMENTS = {f"UNSORTED_SEGMENT_{name.upper()}": name for name in ("Max", "Min", "Prod", "Sum")}
 
 
-@lowers(*WITHOUT_OPTIONS)
-def without_options(node: Node) -> None:
-    node.emit(WITHOUT_OPTIONS[node.name])
+lower_as(WITHOUT_OPTIONS)
 
 
 @lowers("SEGMENT_SUM")

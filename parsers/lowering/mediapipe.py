@@ -7,15 +7,10 @@ import numpy as np
 from armnn_py import ops
 from armnn_py.errors import UnsupportedError, require
 from armnn_py.ops.window import Padding
-from armnn_py.parsers.lowering.node import Node, lowers
+from armnn_py.parsers.lowering.node import FUSED_ACTIVATIONS, Node, lowers
 
 PADDINGS: dict[int, Padding] = {1: "same", 2: "valid"}
-ACTIVATIONS = {
-    0: None,
-    1: ops.Activation("ReLu"),
-    2: ops.Activation("BoundedReLu", -1, 1),
-    3: ops.Activation("BoundedReLu", 0, 6),
-}
+ACTIVATIONS = dict(enumerate(map(FUSED_ACTIVATIONS.get, ("NONE", "RELU", "RELU_N1_TO_1", "RELU6"))))
 
 
 def _fields(node: Node, count: int) -> tuple[Padding, list[int]]:

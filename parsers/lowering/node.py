@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, cast
@@ -41,6 +41,11 @@ def lowers(*names: str, custom: bool = False) -> Callable[[_L], _L]:
         return function
 
     return register
+
+
+def lower_as(operators: Mapping[str, Op]) -> None:
+    """Registers TFLite operators that each become one layer, whatever their options."""
+    lowers(*operators)(lambda node: node.emit(operators[node.name]))
 
 
 class _Pending(NamedTuple):

@@ -140,7 +140,12 @@ def test_reading_overlaps_scoring_but_stays_near(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("line", "message"), [("gone.png 0", "cannot read .*gone.png"), ("list.txt 2", "class id is 2")]
+    ("line", "message"),
+    [
+        ("gone.png 0", "cannot read .*gone.png"),
+        ("a\0.png 0", "cannot read .*null character"),
+        ("list.txt 2", "class id is 2"),
+    ],
 )
 def test_a_late_fault_is_found_at_the_start(tmp_path, line, message):
     seen = []
