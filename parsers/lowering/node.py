@@ -68,6 +68,8 @@ class Node:
         self.custom_options = self.operator.custom_options or b""
         self.layers: list[Layer] = []
         self.results: Sequence[OutputSlot] = ()
+        self.updates: dict[int, OutputSlot] = {}
+        """New values of variables, by tensor. They take effect once the whole operator is lowered."""
         self._attributes: set[int] = set()
 
     # Options
@@ -256,7 +258,7 @@ class Node:
         """Gives an input that is a variable tensor its new value, for later operators and runs."""
         if not self.tensor(position).is_variable:
             raise MalformedModelError(f"input {position} ({self.tensor(position).name!r}) is not a variable")
-        self.scope.bind(self._tensor_index(position), slot)
+        self.updates[self._tensor_index(position)] = slot
 
     def _tensor_index(self, position: int) -> int:
         if not self.has(position):

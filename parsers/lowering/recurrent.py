@@ -149,7 +149,8 @@ def _stacked(node: Node, role: str, positions: Sequence[int]) -> OutputSlot:
     """The inputs joined along axis 0, once for all the operators that share them."""
     parts = [node.input(position) for position in positions]
     key = (role, *parts)
-    if key not in node.scope.shared:
+    # An operator that became a stand-in took its layers with it.
+    if key not in node.scope.shared or node.scope.shared[key].layer not in node.scope.network:
         name = f"{node.layer_name()}:{role}:{positions[0]}"
         if role == "recurrent_weights" and node.option("diagonal_recurrent_tensors", False):
             parts = [

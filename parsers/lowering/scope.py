@@ -33,15 +33,14 @@ class Job:
     def lower(self, index: int, signature: record.Signature | None) -> Network:
         """The subgraph that the user runs."""
         scope = Scope(self, index, Network())
-        tensors = scope.subgraph.tensors
+        listed = {index: scope.subgraph.tensors[index] for index in scope.subgraph.inputs}
         # Some files list a constant as an input, or one tensor twice.
-        inputs = [i for i in dict.fromkeys(scope.subgraph.inputs) if not tensors[i].is_constant]
+        inputs = {index: tensor for index, tensor in listed.items() if not tensor.is_constant}
         # Files give each free axis size 1, which suits a batch but may be too small for a picture.
         scope.network.provisional = any(
-            tensors[i].free_axes not in ((), (0,)) or len(tensors[i].free_axes) == len(tensors[i].shape) == 1
-            for i in inputs
+            x.free_axes not in ((), (0,)) or len(x.free_axes) == len(x.shape) == 1 for x in inputs.values()
         )
-        scope.add_inputs(inputs, None, signature.inputs if signature else {})
+        scope.add_inputs(list(inputs), None, signature.inputs if signature else {})
         scope.add_operators()
         scope.add_outputs(signature.outputs if signature else {})
         return scope.network
@@ -190,6 +189,8 @@ class Scope:
             raise MalformedModelError(
                 f"{place} ({name}) has {node.output_count} outputs; expected {len(node.results)}"
             )
+        for index, slot in node.updates.items():
+            self.bind(index, slot)
         for index, slot in zip(operator.outputs, node.results, strict=True):
             tensor = self.subgraph.tensors[index]
             if (index in self._slots or tensor.is_constant) and not tensor.is_variable:
@@ -203,6 +204,7 @@ class Scope:
         self._refuse(reason, place)
         for layer in node.layers:
             self.network.remove(layer)
+        node.updates.clear()
         inputs, outputs = [], []
         for position in range(node.input_count):
             with suppress(UnsupportedError):

@@ -1,13 +1,16 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import armnn_py as ann
-from armnn_py import ops
+from armnn_py import ops, parsers
+from armnn_py.graph import computes
 from armnn_py.parsers.record import Operator, Tensor
 from armnn_py.parsers.writer import write
 from tests.parsers import models
+from tests.recurrent import models as recurrent
 
 
 def names(layers):
@@ -128,3 +131,17 @@ def test_an_initializer_may_make_a_range():
     initializer.tensors += [Tensor.of(str(value), np.array(value, np.float32)) for value in (5, 7, 1)]
     initializer.operators.insert(0, Operator("RANGE", [2, 3, 4], [0]))
     assert models.run(record, np.float32([10, 20]))[0].tolist() == [15, 26]
+
+
+def test_a_stand_in_leaves_nothing_of_the_layers_that_it_replaces():
+    """The forward half is lowered, and changes its state, before the backward half is refused."""
+    options = {"time_major": False, "merge_outputs": False}
+    record = parsers.read(recurrent.bidirectional("BIDIRECTIONAL_SEQUENCE_LSTM", "float", None, **options))
+    (subgraph,) = record.subgraphs
+    (operator,) = subgraph.operators
+    subgraph.tensors[operator.inputs[37]].type = "INT32"
+    outputs = range(len(subgraph.tensors), len(subgraph.tensors) + 2)
+    subgraph.tensors += [replace(subgraph.tensors[index]) for index in operator.outputs]
+    subgraph.operators.append(replace(operator, outputs=outputs))
+    network = ann.parse(record, stand_ins=True)
+    assert [layer.type for layer in network.layers if computes(layer)] == ["StandIn", "StandIn"]
