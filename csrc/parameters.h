@@ -120,6 +120,11 @@ typedef enum {
   ANN_GELUTANH,
 } ann_operation;
 
+// steps = (first * a + second * b + bias) >> shift
+typedef struct {
+  int32_t first, second, bias, shift;
+} ann_fixed_sum;
+
 // unary, binary, integer_binary, compare, select, convert, cast, table (whose second input is the table),
 // split_bytes (the ANN_MAXIMUM or ANN_MINIMUM byte): output, then an operand for each argument.
 // join_sums: output, high sums, low sums, float64 bias, scales.
@@ -129,6 +134,7 @@ typedef struct {
   int64_t pixels, length, element_bytes;
   ann_argument arguments[4];
   ann_result result;
+  ann_fixed_sum sum;  // For add_bytes.
 } ann_elementwise;
 
 // ---- Reductions

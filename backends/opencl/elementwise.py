@@ -8,6 +8,7 @@ from armnn_py.backends.opencl import variants
 from armnn_py.backends.opencl.epilogue import Epilogue, real_value
 from armnn_py.backends.opencl.expressions import c_type, literal
 from armnn_py.backends.opencl.launch import Launch, Upload, launches
+from armnn_py.backends.reference.addition import fixed_sum
 from armnn_py.backends.tables import lookup_table
 from armnn_py.graph import Layer, Op, OutputSlot
 
@@ -61,7 +62,11 @@ def binary(op: ops.ElementwiseBinary, layer: Layer, epilogue: Epilogue, position
         or (op.operation in _EXACT_OPERATIONS and all(info.is_quantized for info in layer.input_infos)),
         f"it does not implement {op.operation} for {output.data_type}",
     )
-    _combine(op.operation, layer, epilogue, position)
+    if rule := fixed_sum(op, output, *layer.input_infos):
+        arguments = [*_stored_inputs(layer, epilogue, position), *map(str, rule)]
+        epilogue.then(f"fixed_sum({', '.join(arguments)})").round(output)
+    else:
+        _combine(op.operation, layer, epilogue, position)
     epilogue.clamp(output, op.bounds)
 
 
@@ -76,12 +81,15 @@ def comparison(op: ops.Comparison, layer: Layer, epilogue: Epilogue, position: i
 
 
 def _combine(function: str, layer: Layer, epilogue: Epilogue, position: int) -> None:
-    output = layer.output.info
-    values = (
-        real_value("v" if index == position else epilogue.load_broadcast(slot, output.shape), slot.info)
+    values = map(real_value, _stored_inputs(layer, epilogue, position), layer.input_infos)
+    epilogue.then(f"{function}({', '.join(values)})").quantize(layer.output.info)
+
+
+def _stored_inputs(layer: Layer, epilogue: Epilogue, position: int) -> list[str]:
+    return [
+        "v" if index == position else epilogue.load_broadcast(slot, layer.output.info.shape)
         for index, slot in enumerate(layer.sources)
-    )
-    epilogue.then(f"{function}({', '.join(values)})").quantize(output)
+    ]
 
 
 @launches(*stages.functions)

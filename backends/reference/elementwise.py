@@ -1,4 +1,4 @@
-"""Element-wise operators. Quantized ones dequantize, compute in float32 and quantize."""
+"""Element-wise operators. Most quantized ones dequantize, compute in float32 and quantize."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from armnn_py import ops
+from armnn_py.backends.reference.addition import fixed_sum
 from armnn_py.backends.reference.evaluation import clamp, defines
 from armnn_py.backends.reference.sigmoid import interpolate, is_interpolated
 from armnn_py.errors import InputError
@@ -108,6 +109,9 @@ def unary(op: ops.ElementwiseUnary, output: TensorInfo, x: Tensor) -> Array:
 
 @defines(ops.ElementwiseBinary)
 def binary(op: ops.ElementwiseBinary, output: TensorInfo, a: Tensor, b: Tensor) -> Array:
+    if rule := fixed_sum(op, output, a.info, b.info):
+        total = a.data.astype(np.int32) * rule.first + b.data.astype(np.int32) * rule.second + rule.bias
+        return output.round_steps(np.asarray(total >> rule.shift, np.float32))
     left, right = a.real(), b.real()
     if right.dtype.kind in "iu":
         if op.operation in ("Div", "FloorDiv", "FloorMod") and not right.all():

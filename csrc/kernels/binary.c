@@ -66,6 +66,31 @@ KERNEL(binary) {
 #undef CASE
 }
 
+INLINE void add_runs(bool a_repeats, bool b_repeats, ann_task *task) {
+  EACH_RUN(r, 2, 1) {
+    const q8 *a = (const q8 *)r.in[0], *b = (const q8 *)r.in[1];
+    const vi32 bias = splat_int(p.sum.bias + a_repeats * *a * p.sum.first + b_repeats * *b * p.sum.second);
+    EACH_BLOCK(r, {
+      vi32 steps[BLOCK_VECS];
+      EACH_VECTOR(v) {
+        steps[v] = a_repeats ? bias : bias + load_q8(a + i + v * LANES) * p.sum.first;
+        if (!b_repeats) steps[v] += load_q8(b + i + v * LANES) * p.sum.second;
+        steps[v] >>= splat_int(p.sum.shift);
+      }
+      const vq8 bytes = narrow(steps[0], steps[1], steps[2], steps[3], p.result.zero);
+      store_up_to(r.out + i, clamped_bytes(bytes, p.result), count);
+    });
+  }
+}
+
+// Sums and differences of bytes are the exception: they are in fixed point.
+KERNEL(add_bytes) {
+  const ann_argument *arguments = ((const ann_elementwise *)task->parameters)->arguments;
+  arguments[0].repeats   ? add_runs(true, arguments[1].repeats, task)
+  : arguments[1].repeats ? add_runs(false, true, task)
+                         : add_runs(false, false, task);
+}
+
 #define HOLDS(operation, a, b)             \
   (operation == ANN_LESS          ? a < b  \
    : operation == ANN_LESSOREQUAL ? a <= b \

@@ -43,6 +43,13 @@ INLINE float real_at(const void *p, int64_t i, ann_encoding encoding) {
   return (float)(stored - encoding.zero) * encoding.scale;
 }
 
+INLINE vq8 splat_byte(int32_t x) { return (q8)x + (vq8){0}; }
+
+INLINE vq8 clamped_bytes(vq8 stored, ann_result result) {
+  const vq8 low = splat_byte((int32_t)result.low + result.zero);
+  return byte_min(byte_max(stored, low), splat_byte((int32_t)result.high + result.zero));
+}
+
 INLINE vi16 low_halves(vi32 a, vi32 b) {
 #define EVEN(lane, first) 2 * (lane + first)
   return SHUFFLE(vi16, (vi16)a, (vi16)b, LANE_LIST(EVEN, 0), LANE_LIST(EVEN, LANES));

@@ -64,11 +64,9 @@ INLINE void pool_integers(ann_type type, ann_operation operation, vf32 *results,
 
 // The extreme of bytes needs no widening, as its input and output are stored alike.
 INLINE vq8 pool_bytes(ann_operation operation, const window *w, int64_t channel, const ann_result *result) {
-  const vq8 low = (q8)((int32_t)result->low + result->zero) + (vq8){0};
-  const vq8 high = (q8)((int32_t)result->high + result->zero) + (vq8){0};
-  vq8 best = operation == ANN_MAXIMUM ? low : high;
+  vq8 best = splat_byte((int32_t)(operation == ANN_MAXIMUM ? result->low : result->high) + result->zero);
   EACH_PIXEL(w, channel, best = (operation == ANN_MAXIMUM ? byte_max : byte_min)(best, LOAD(vq8, in)))
-  return byte_min(byte_max(best, low), high);
+  return clamped_bytes(best, *result);
 }
 
 INLINE void pool_as(ann_type type, ann_operation operation, ann_task *task) {

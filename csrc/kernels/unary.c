@@ -95,9 +95,6 @@ KERNEL(table) {
 
 // For bytes whose table is only a clamp, as after a ReLu.
 KERNEL(clamp_bytes) {
-  EACH_RUN(r, 1, 1) {
-    const vq8 low = (q8)(int32_t)p.result.low + (vq8){0}, high = (q8)(int32_t)p.result.high + (vq8){0};
-    for (int64_t i = r.begin; i < r.end; i += VEC_BYTES)
-      store_up_to(r.out + i, byte_min(byte_max(LOAD(vq8, r.in[0] + i), low), high), r.end - i);
-  }
+  EACH_RUN(r, 1, 1)
+    EACH_BLOCK(r, store_up_to(r.out + i, clamped_bytes(LOAD(vq8, r.in[0] + i), p.result), count));
 }

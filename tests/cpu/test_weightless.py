@@ -37,6 +37,25 @@ def test_binary(dtype):
     s.check(*results)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+@pytest.mark.parametrize("ratio", [2**-11, 2**-10, 0.3, 1, 2 - 2**-23, 255.99, 256])
+def test_sums_of_every_pair_of_bytes(dtype, ratio):
+    """The zero points are at the ends, where the fixed-point sum is nearest to overflowing."""
+    s, limits = Sketch(dtype), np.iinfo(dtype)
+    values = np.arange(limits.min, limits.max + 1, dtype=dtype)
+    s.arrays = dict(zip("ab", np.meshgrid(values, values), strict=True))
+    output = ann.TensorInfo((256, 256), dtype, ann.Quantization(1, limits.min + 100))
+    a = ann.TensorInfo((256, 256), dtype, ann.Quantization(ratio, limits.min))
+    b = ann.TensorInfo((256, 256), dtype, ann.Quantization(ratio * 0.97, limits.max))
+    inputs = s.network.add_input("a", a), s.network.add_input("b", b)
+    layers = [s.network.add(ops.ElementwiseBinary(name), inputs, outputs=[output]) for name in ("Add", "Sub")]
+    left, right = a.dequantize(s.arrays["a"]), b.dequantize(s.arrays["b"])
+    for found, real in zip(
+        s.check(*layers).run(s.arrays).values(), (left + right, left - right), strict=True
+    ):
+        assert np.abs(output.dequantize(found) - real.clip(-100, 155)).max() < 0.54
+
+
 @each_type
 def test_unary(dtype):
     s = Sketch(dtype)

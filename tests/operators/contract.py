@@ -11,7 +11,7 @@ DYNAMIC_RANGE_DISTANCE = 0.03
 """Rounding a row of activations to 8 bits moves a result by about 0.5% of its RMS before any clamp."""
 SAME_ROUNDING_DISTANCE = 1e-3
 """CpuRef rounds rows as LiteRT's default kernels do, but a value near a tie may go either way."""
-EXACT_ON_X86 = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
+EXACT_ON_X86 = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "ADD", "SUB")
 WITHOUT_REFERENCE = ("Convolution2DTransposeBias", "LOCAL_RESPONSE_NORMALIZATION")
 """LiteRT has no reference kernel for the first; that of the second leaves out each window's last channel."""
 
@@ -64,7 +64,8 @@ def assert_matches_litert(case, type_name):
         if steps(ours, theirs) > 1:
             assert steps(ours, info.quantize(_float_result(case)[index])) <= 1
     if case.name in EXACT_ON_X86 and type_name in ("uint8", "int8") and platform.machine() == "x86_64":
-        assert_close(found, run_litert(case.model, case.inputs, "AUTO"))
+        (default,) = run_litert(case.model, case.inputs, "AUTO")
+        assert_close(found, [np.reshape(default, expected[0].shape)])  # It can make a scalar of shape [1].
 
 
 def _float_result(case):

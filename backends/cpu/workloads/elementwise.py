@@ -21,6 +21,7 @@ from armnn_py.backends.cpu.steps import (
 )
 from armnn_py.backends.cpu.workloads.broadcasting import map_elements
 from armnn_py.backends.interface import Declined, decline_unless
+from armnn_py.backends.reference.addition import fixed_sum
 from armnn_py.backends.reference.evaluation import stored_bounds
 from armnn_py.backends.tables import lookup_table
 from armnn_py.graph import Array, Op, Quantization, Tensor, TensorInfo
@@ -87,9 +88,7 @@ def _convert(a: Assembler, output: Value, x: Value, bounds: tuple[float, float] 
 @workloads(ops.Activation)
 def activation(a: Assembler, op: ops.Activation, output: Value, x: Value) -> None:
     if op.bounds and x.itemsize == 1 and x.info.same_encoding(output.info) and x.info.is_quantized:
-        result = a.result(output.info, op.bounds)
-        stored = {side: result[side] + result["zero"] for side in ("low", "high")}
-        map_elements(a, "clamp_bytes", {"result": stored}, output, [x], cycles=0.05)
+        map_elements(a, "clamp_bytes", {"result": a.result(output.info, op.bounds)}, output, [x], cycles=0.05)
     elif _try_table(a, op, output, x):
         return
     elif op.bounds and x.info == output.info == TensorInfo(x.shape, np.int32):
@@ -123,6 +122,14 @@ def binary(a: Assembler, op: ops.ElementwiseBinary, output: Value, x: Value, y: 
     is_stored_alike = all(value.info.same_encoding(output.info) for value in (x, y))
     if op.operation in ("Maximum", "Minimum") and x.itemsize == 1 and is_stored_alike and not op.activation:
         _byte_binary(a, op.operation, output, x, y)
+        return
+    if rule := fixed_sum(op, output.info, x.info, y.info):
+        shifts = rule.first * a.isa.byte_shift(x.info.dtype) + rule.second * a.isa.byte_shift(y.info.dtype)
+        parameters = {
+            "sum": rule._replace(bias=rule.bias - shifts),
+            "result": a.result(output.info, op.bounds),
+        }
+        map_elements(a, "add_bytes", parameters, output, [x, y], cycles=0.3)
         return
     if _try_table(a, op, output, x, y):
         return

@@ -10,6 +10,10 @@ static float round_steps(float steps, float zero_point, float low, float high) {
   return fmin(fmax(rint(steps) + zero_point, low), high);
 }
 
+static float fixed_sum(float a, float b, int first, int second, int bias, int shift) {
+  return ((int)a * first + (int)b * second + bias) >> shift;
+}
+
 static float Abs(float x) { return fabs(x); }
 static float Ceil(float x) { return ceil(x); }
 static float Cos(float x) { return cos(x); }
