@@ -125,8 +125,8 @@ typedef struct {
   int32_t first, second, bias, shift;
 } ann_fixed_sum;
 
-// unary, binary, integer_binary, compare, select, convert, cast, table (whose second input is the table),
-// split_bytes (the ANN_MAXIMUM or ANN_MINIMUM byte): output, then an operand for each argument.
+// unary, binary, add_bytes, integer_binary, compare, select, convert, cast, the clamps, table (whose second
+// input is the table), split_bytes (the ANN_MAXIMUM or ANN_MINIMUM byte): output, then each argument.
 // join_sums: output, high sums, low sums, float64 bias, scales.
 // scale_sums: output, sums, bias, scales, sums of weights, each row's scale and zero point.
 typedef struct {
@@ -152,9 +152,9 @@ typedef struct {
   ann_result result;
 } ann_pooling;
 
-// reduce, arg_extreme, softmax (whose third operand is the table, if quantized): output, input.
+// reduce, fold, arg_extreme, softmax (whose third operand is the table, if quantized): output, input.
 // quantize_rows: output, input, each row's scale and zero point.
-// A row is `groups` blocks of [length, inner] values, and only arg_extreme takes an `inner` above 1.
+// A row is `groups` blocks of [length, inner] values, and only fold and arg_extreme take an `inner` above 1.
 typedef struct {
   ann_operation operation;
   int64_t groups, column_groups, length, inner;

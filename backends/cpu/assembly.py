@@ -14,8 +14,8 @@ from armnn_py.graph import Layer, Op, OutputSlot, TensorInfo
 from armnn_py.graph.layer import same_objects
 
 _MOVING = (ops.Reshaping, ops.Viewing, ops.Pad, ops.Concat, ops.Stack, ops.Gather, ops.GatherNd, ops.Select)
-_PLACING = (ops.DynamicUpdateSlice, ops.OneHot, ops.SparseToDense, ops.ZerosLike)
-_CONVERTING = (ops.Dequantize, ops.ConvertFp16ToFp32, ops.ConvertFp32ToFp16, ops.Cast)
+_PLACING = (ops.DynamicUpdateSlice, ops.OneHot, ops.SparseToDense, ops.ZerosLike, ops.ReverseSequence)
+_CONVERTING = (ops.Dequantize, ops.ConvertFp16ToFp32, ops.ConvertFp32ToFp16, ops.Cast, ops.Bitcast)
 _INDEXING = (
     ops.SparseToDense,
     ops.Gather,
@@ -72,7 +72,7 @@ class Assembly:
         decline_unless(all(sizes) or isinstance(layer.op, ops.Concat | ops.Viewing), "a tensor is empty")
 
         first = len(self.assembler.steps)
-        if np.float16 in [info.dtype.type for info in infos] and _computes(layer.op):
+        if np.float16 in [info.dtype.type for info in infos] and not _takes_float16(layer.op):
             self._add_in_float32(layer.op, outputs, inputs)
         else:
             workload(self.assembler, layer.op, *outputs, *inputs)
@@ -112,5 +112,5 @@ def _has_indices(op: Op, inputs: Sequence[Value]) -> bool:
     return isinstance(op, _INDEXING) and inputs[0 if is_scatter else 1].info.size > 0
 
 
-def _computes(op: Op) -> bool:
-    return not isinstance(op, _MOVING + _PLACING + _CONVERTING)
+def _takes_float16(op: Op) -> bool:
+    return isinstance(op, (*_MOVING, *_PLACING, *_CONVERTING, ops.Comparison))

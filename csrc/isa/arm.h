@@ -19,6 +19,7 @@ INLINE vq8 byte_max(vq8 a, vq8 b) { return vmaxq_s8(a, b); }
 INLINE vq8 byte_min(vq8 a, vq8 b) { return vminq_s8(a, b); }
 INLINE vf32 square_root(vf32 v) { return vsqrtq_f32(v); }
 INLINE vi32 round_to_int(vf32 v) { return vcvtnq_s32_f32(v); }
+INLINE bool any_lane(vi32 mask) { return vminvq_s32(mask); }
 INLINE vi32 load_q8(const q8 *p) { return vmovl_s16(vget_low_s16(vmovl_s8(vld1_s8(p)))); }
 INLINE vi16 widen_bytes(const q8 *p) { return vmovl_s8(vld1_s8(p)); }
 INLINE vi32 load_q16(const int16_t *p) { return vmovl_s16(vld1_s16(p)); }

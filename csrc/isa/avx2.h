@@ -18,6 +18,7 @@ INLINE vint choose_by_sign(vint signs, vint a, vint b) { return _mm256_blendv_ep
 INLINE vint unpack_order(vint v) {
   return _mm256_permutevar8x32_epi32(v, (vint)(vi32){0, 4, 1, 5, 2, 6, 3, 7});
 }
+INLINE bool any_lane(vi32 mask) { return _mm256_movemask_epi8((vint)mask); }
 INLINE vi32 load_q8(const q8 *p) { return (vi32)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)p)); }
 
 #include "x86.h"

@@ -28,6 +28,7 @@ INLINE vint unpack_order(vint v) {
   const vi32 order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
   return _mm512_permutexvar_epi32((vint)order, v);
 }
+INLINE bool any_lane(vi32 mask) { return _mm512_movepi8_mask((vint)mask); }
 INLINE vi32 load_q8(const q8 *p) { return (vi32)_mm512_cvtepu8_epi32(LOAD(__m128i, p)); }
 
 #define HAS_MASKED_STORE

@@ -26,6 +26,7 @@ INLINE vq8 byte_max(vq8 a, vq8 b) { return EACH(vq8, a[i] > b[i] ? a[i] : b[i]);
 INLINE vq8 byte_min(vq8 a, vq8 b) { return EACH(vq8, a[i] < b[i] ? a[i] : b[i]); }
 INLINE vf32 square_root(vf32 v) { return EACH(vf32, sqrtf(v[i])); }
 INLINE vi32 round_to_int(vf32 v) { return EACH(vi32, (int32_t)lrintf(v[i])); }
+INLINE bool any_lane(vi32 mask) { return mask[0] | mask[1] | mask[2] | mask[3]; }
 INLINE vi32 load_q8(const q8 *p) { return EACH(vi32, p[i]); }
 INLINE vi16 widen_bytes(const q8 *p) { return EACH(vi16, p[i]); }
 INLINE vi32 load_q16(const int16_t *p) { return EACH(vi32, p[i]); }

@@ -10,6 +10,7 @@
 //   load_q8, widen_bytes (to int16), load_q16, load_f16, store_f16
 //   narrow(a, b, c, d, zero)  four vectors plus a zero point, saturated to q8, in order
 //   byte_max, byte_min, look_up
+//   any_lane(mask)            whether a comparison holds in some lane
 //
 // and the 8-bit multiplication. Each lane of dot(sums, x, w) adds DOT_GROUP products of `operand`s:
 // bytes where there is a dot-product instruction, otherwise int16 (WIDENS_BYTES).

@@ -1,4 +1,4 @@
-// Functions of several tensors, with broadcasting. Quantized ones compute on real values, in float32.
+// Functions of two real tensors, with broadcasting. Quantized ones compute on real values, in float32.
 #include "functions.h"
 #include "runs.h"
 
@@ -89,66 +89,4 @@ KERNEL(add_bytes) {
   arguments[0].repeats   ? add_runs(true, arguments[1].repeats, task)
   : arguments[1].repeats ? add_runs(false, true, task)
                          : add_runs(false, false, task);
-}
-
-#define HOLDS(operation, a, b)             \
-  (operation == ANN_LESS          ? a < b  \
-   : operation == ANN_LESSOREQUAL ? a <= b \
-   : operation == ANN_EQUAL       ? a == b \
-                                  : a != b)
-
-INLINE void compare_as(ann_type type, ann_operation operation, ann_task *task) {
-  EACH_RUN(r, 2, 1)
-    EACH_BLOCK(r, {
-      vf32 a[BLOCK_VECS], b[BLOCK_VECS];
-      vi32 truths[BLOCK_VECS];
-      // Integers are moved as if they were floats, and compared by their bits.
-      load_argument(type == ANN_I32 ? ANN_F32 : type, a, r.in[0], i, &p.arguments[0]);
-      load_argument(type == ANN_I32 ? ANN_F32 : type, b, r.in[1], i, &p.arguments[1]);
-      EACH_VECTOR(v) {
-        truths[v] =
-            1 & (type == ANN_I32 ? HOLDS(operation, (vi32)a[v], (vi32)b[v]) : HOLDS(operation, a[v], b[v]));
-      }
-      store_up_to(r.out + i, narrow(truths[0], truths[1], truths[2], truths[3], 0), count);
-    });
-}
-
-INLINE void compare_by(ann_operation operation, ann_task *task) {
-  const ann_type type = ((const ann_elementwise *)task->parameters)->arguments[0].encoding.type;
-  type == ANN_I32 ? compare_as(ANN_I32, operation, task) : FOR_REAL_TYPE(type, compare_as, operation, task);
-}
-
-// Python exchanges the inputs of the other two comparisons.
-KERNEL(compare) {
-  switch (((const ann_elementwise *)task->parameters)->operation) {
-    case ANN_LESS: compare_by(ANN_LESS, task); break;
-    case ANN_LESSOREQUAL: compare_by(ANN_LESSOREQUAL, task); break;
-    case ANN_EQUAL: compare_by(ANN_EQUAL, task); break;
-    default: compare_by(ANN_NOTEQUAL, task);
-  }
-}
-
-INLINE vq8 load_repeating(int size, const char *in, int64_t i, bool repeats) {
-  if (!repeats) return LOAD(vq8, in + i * size);
-  if (size == 1) return LOAD(q8, in) + (vq8){0};
-  return size == 2 ? (vq8)(LOAD(int16_t, in) + (vi16){0}) : (vq8)splat_int(LOAD(int32_t, in));
-}
-
-INLINE void select_elements(int size, ann_task *task) {
-  EACH_RUN(r, 3, size)
-    for (int64_t i = r.begin; i < r.end; i += VEC_BYTES / size) {
-      const q8 *flags = (const q8 *)r.in[0] + i;
-      const vq8 mask = p.arguments[0].repeats ? (vq8)splat_int(-(*r.in[0] != 0))
-                       : size == 1            ? (vq8)(LOAD(vq8, flags) != 0)
-                       : size == 2            ? (vq8)(widen_bytes(flags) != 0)
-                                              : (vq8)(load_q8(flags) != 0);
-      const vq8 a = load_repeating(size, r.in[1], i, p.arguments[1].repeats);
-      const vq8 b = load_repeating(size, r.in[2], i, p.arguments[2].repeats);
-      store_up_to(r.out + i * size, (mask & a) | (~mask & b), (r.end - i) * size);
-    }
-}
-
-KERNEL(select) {
-  const int64_t size = ((const ann_elementwise *)task->parameters)->element_bytes;
-  size == 1 ? select_elements(1, task) : size == 2 ? select_elements(2, task) : select_elements(4, task);
 }

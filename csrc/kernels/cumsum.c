@@ -1,8 +1,6 @@
 // Running sums. Each column is added up in order, as the reference does.
 #include "../parameters/indexing.h"
-#include "encoding.h"
-
-typedef VECTOR(int64_t, VEC_BYTES) vi64;
+#include "stored.h"
 
 #define ADD_UP(sum_type, load, store)                                \
   do {                                                               \

@@ -5,6 +5,8 @@
 
 enum { BLOCK_VECS = 4, BLOCK = BLOCK_VECS * LANES };
 
+typedef VECTOR(int64_t, 2 * VEC_BYTES) vwide;  // As many lanes as a vi32.
+
 #define EACH_VECTOR(v) UNROLL for (int v = 0; v < BLOCK_VECS; v++)
 
 #define FOR_REAL_TYPE(type, function, ...)             \
@@ -29,6 +31,7 @@ INLINE vi32 load_integers(ann_type type, const void *p, int64_t i) {
 INLINE vf32 load_steps(ann_type type, const void *p, int64_t i, int32_t zero) {
   if (type == ANN_F32) return LOAD(vf32, (const float *)p + i);
   if (type == ANN_F16) return load_f16((const int16_t *)p + i);
+  if (type == ANN_I64) return __builtin_convertvector(LOAD(vwide, (const int64_t *)p + i), vf32);
   return to_float(load_integers(type, p, i) - zero);
 }
 

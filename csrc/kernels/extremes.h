@@ -1,22 +1,26 @@
 // The greatest of a run of values.
 #pragma once
-#include "encoding.h"
-#include "functions.h"
+#include "stored.h"
 
-// The lanes' greatest or least over at least a vector of bytes.
-INLINE vq8 extreme_bytes(const q8 *in, int64_t count, bool least) {
-  vq8 best = LOAD(vq8, in + count - VEC_BYTES);
-  for (int64_t i = 0; i + VEC_BYTES < count; i += VEC_BYTES)
-    best = least ? byte_min(best, LOAD(vq8, in + i)) : byte_max(best, LOAD(vq8, in + i));
-  return best;
+// The lanes' greatest or least over at least a vector of integers.
+INLINE vq8 extreme_lanes(ann_type type, const char *in, int64_t bytes, bool least) {
+  vq8 best = LOAD(vq8, in + bytes - VEC_BYTES), other = best;
+  int64_t i = 0;
+  for (; i + 2 * VEC_BYTES < bytes; i += 2 * VEC_BYTES) {
+    best = extreme(type, least, best, LOAD(vq8, in + i));
+    other = extreme(type, least, other, LOAD(vq8, in + i + VEC_BYTES));
+  }
+  if (i + VEC_BYTES < bytes) other = extreme(type, least, other, LOAD(vq8, in + i));
+  return extreme(type, least, best, other);
 }
 
 // Lanes whose greatest is that of `sign` times the stored values, which are exact as floats.
 INLINE vf32 greatest_lanes(ann_type type, const void *in, int64_t count, float sign, bool keeps_nan) {
-  q8 bytes[2 * VEC_BYTES] = {0};  // With room for the last load to read past them.
-  if (type == ANN_Q8 && count > VEC_BYTES) {
-    STORE(bytes, sign < 0 ? extreme_bytes(in, count, true) : extreme_bytes(in, count, false));
-    in = bytes, count = VEC_BYTES;
+  vq8 folded[2] = {0};  // With room for the last load to read past the first.
+  const int64_t bytes = count * size_of(type);
+  if (type != ANN_F32 && bytes > VEC_BYTES) {
+    *folded = sign < 0 ? extreme_lanes(type, in, bytes, true) : extreme_lanes(type, in, bytes, false);
+    in = folded, count = VEC_BYTES / size_of(type);
   }
 #define GREATER(best, value) \
   (type == ANN_F32 && keeps_nan ? maximum(best, value) : number_at_least(value, best))

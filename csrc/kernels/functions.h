@@ -91,7 +91,7 @@ INLINE vf32 logarithm(vf32 x) {
 
 // sin(x + turns * pi), for `turns` of 0 or 1/2. The C library takes arguments too large to reduce here.
 INLINE vf32 sine(vf32 x, float turns) {
-  if (FOLD(int_min, magnitude(x) > 4096)) return EACH_LANE(turns ? cosf(x[lane]) : sinf(x[lane]));
+  if (any_lane(magnitude(x) > 4096)) return EACH_LANE(turns ? cosf(x[lane]) : sinf(x[lane]));
   const vf32 shifted = multiply_add(x, splat(0.318309886f), splat(turns)) + 0x1.8p23f;
   const vf32 n = shifted - 0x1.8p23f - turns, near = multiply_add(n, splat(-3.140625f), x);
   const vf32 r = multiply_add(n, splat(-1.50995799e-7f), multiply_add(n, splat(-9.67502594e-4f), near));
@@ -113,6 +113,6 @@ INLINE vf32 gelu(vf32 x) {
 // The C library takes negative bases, and results so large or small that the product would lose digits.
 INLINE vf32 raised(vf32 base, vf32 exponent) {
   const vf32 product = logarithm(base) * exponent;
-  if (FOLD(int_min, ~(magnitude(product) < 16))) return EACH_LANE(powf(base[lane], exponent[lane]));
+  if (any_lane(~(magnitude(product) < 16))) return EACH_LANE(powf(base[lane], exponent[lane]));
   return bounded_exp(product);
 }

@@ -1,6 +1,7 @@
-// Kernels that move bytes: strided copies, padding and gathering.
+// Kernels that move bytes: strided copies, padding, reversing and gathering.
 #include "../parameters/indexing.h"
 #include "indexing.h"
+#include "stored.h"
 #include "transpose.h"
 
 typedef struct {
@@ -12,14 +13,6 @@ INLINE void fill(char *out, int64_t bytes, vq8 filling) {
   int64_t i = 0;
   for (; i + VEC_BYTES <= bytes; i += VEC_BYTES) STORE(out + i, filling);
   store_up_to(out + i, filling, bytes - i);
-}
-
-INLINE vq8 repeated(int size, const char *element) {
-  typedef VECTOR(int64_t, VEC_BYTES) vi64;
-  return size == 1   ? LOAD(q8, element) + (vq8){0}
-         : size == 2 ? (vq8)(LOAD(int16_t, element) + (vi16){0})
-         : size == 4 ? (vq8)splat_int(LOAD(int32_t, element))
-                     : (vq8)(LOAD(int64_t, element) + (vi64){0});
 }
 
 INLINE line reversed(int size, line v) {
@@ -48,6 +41,15 @@ INLINE void copy_plane(int size, char *restrict out, const char *restrict in, pl
   }
 }
 
+INLINE void copy_any_plane(int64_t size, char *out, const char *in, plane p) {
+  if (size == 1 || size == 2 || size == 4 || size == 8) {
+    FOR_SIZE(size, copy_plane, out, in, p);
+    return;
+  }
+  for (int64_t n = 0; n < p.lines; n++, out += p.out_line, in += p.in_line)
+    for (int64_t i = 0; i < p.length; i++) copy_bytes(out + i * p.out_element, in + i * p.in_element, size);
+}
+
 // Python folds whatever is contiguous on both sides into the element.
 KERNEL(copy) {
   const ann_copying *c = task->parameters;
@@ -66,16 +68,7 @@ KERNEL(copy) {
       out += rest % c->sizes[axis] * c->output_strides[axis];
       in += rest % c->sizes[axis] * c->input_strides[axis];
     }
-    switch (size) {
-      case 1: copy_plane(1, out, in, p); break;
-      case 2: copy_plane(2, out, in, p); break;
-      case 4: copy_plane(4, out, in, p); break;
-      case 8: copy_plane(8, out, in, p); break;
-      default:
-        for (int64_t n = 0; n < p.lines; n++, out += p.out_line, in += p.in_line)
-          for (int64_t i = 0; i < p.length; i++)
-            copy_bytes(out + i * p.out_element, in + i * p.in_element, size);
-    }
+    copy_any_plane(size, out, in, p);
   }
 }
 
@@ -98,6 +91,36 @@ KERNEL(pad) {
       fill(out, p.before, filling);
       copy_bytes(out + p.before, in, p.bytes);
       fill(out + p.before + p.bytes, p.after, filling);
+    }
+  }
+}
+
+// One step of each sequence, each from its own place.
+INLINE void reverse_across(int64_t bytes, ann_task *task, const ann_reversing *p, int64_t row, int64_t step) {
+  char *out = row_at(task, 0, row);
+  const char *in = row_at(task, 1, row), *lengths = row_at(task, 2, 0);
+  const int64_t step_stride = p->rows_between * p->row_slices * bytes;
+  for (int64_t i = 0, length; i < p->row_slices; i++, out += bytes, in += bytes) {
+    if (!find_slice(task, &p->lengths, 1, lengths, i, &length)) return;
+    copy_bytes(out, in + (step < length) * (length - 1 - 2 * step) * step_stride, bytes);
+  }
+}
+
+KERNEL(reverse_sequences) {
+  const ann_reversing p = *(const ann_reversing *)task->parameters;
+  const int64_t bytes = p.lengths.slice_bytes;
+  for (int64_t row = task->begin, length; row < task->end; row++) {
+    const int64_t outer = row / p.rows_between % p.outer_size;
+    if (!p.rows_are_sequences) {
+      bytes == 1   ? reverse_across(1, task, &p, row, outer)
+      : bytes == 4 ? reverse_across(4, task, &p, row, outer)
+                   : reverse_across(bytes, task, &p, row, outer);
+    } else if (find_slice(task, &p.lengths, 1, row_at(task, 2, 0), outer, &length)) {
+      char *out = row_at(task, 0, row);
+      const char *in = row_at(task, 1, row);
+      const plane backwards = {.lines = 1, .length = length, .in_element = -bytes, .out_element = bytes};
+      if (length) copy_any_plane(bytes, out, in + (length - 1) * bytes, backwards);
+      copy_bytes(out + length * bytes, in + length * bytes, (p.row_slices - length) * bytes);
     }
   }
 }

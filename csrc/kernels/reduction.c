@@ -1,14 +1,6 @@
 // Reductions along the last axis, arg-min and arg-max, and softmax.
 #include "extremes.h"
-
-typedef struct {
-  int64_t begin, end;
-} groups;
-
-INLINE groups groups_of(const ann_task *task) {
-  const ann_reduction *p = task->parameters;
-  return (groups){task->first_column * p->column_groups, MIN(task->end_column * p->column_groups, p->groups)};
-}
+#include "groups.h"
 
 INLINE vi32 sum_integers(ann_type type, const void *in, int64_t count) {
   vi32 total = {0};
@@ -134,8 +126,7 @@ INLINE vi32 first_extremes_down(ann_type type, const char *in, int64_t length, i
 }
 
 INLINE void store_places(ann_type type, char *out, int64_t i, vi32 places, int64_t count) {
-  typedef VECTOR(int64_t, 2 * VEC_BYTES) vi64;
-  const vi64 wide = __builtin_convertvector(places, vi64);
+  const vwide wide = __builtin_convertvector(places, vwide);
   if (type == ANN_I32) store_up_to(out + 4 * i, (vq8)places, 4 * count);
   UNROLL for (int half = 0; half < 2 * VEC_BYTES; half += VEC_BYTES) {
     if (type == ANN_I64)

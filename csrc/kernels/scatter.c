@@ -1,27 +1,14 @@
 // Merging slices into a tensor, in order, so that those with the same place give the reference's result.
 #include "../parameters/indexing.h"
-#include "functions.h"
 #include "indexing.h"
+#include "stored.h"
 
 INLINE vq8 merged(ann_operation operation, ann_encoding encoding, vq8 old, vq8 update) {
-  typedef VECTOR(int64_t, VEC_BYTES) vi64;
   if (operation == ANN_IDENTITY) return update;
-  if (encoding.type == ANN_F32) {
-    const vf32 a = (vf32)old, b = (vf32)update;
-    return (vq8)(operation == ANN_ADD       ? a + b
-                 : operation == ANN_MUL     ? a * b
-                 : operation == ANN_MAXIMUM ? maximum(a, b)
-                                            : minimum(a, b));
-  }
-  if (encoding.type == ANN_I32) {
-    const vi32 a = (vi32)old, b = (vi32)update;
-    return (vq8)(operation == ANN_ADD       ? a + b
-                 : operation == ANN_MUL     ? a * b
-                 : operation == ANN_MAXIMUM ? int_max(a, b)
-                                            : int_min(a, b));
-  }
+  if (encoding.type == ANN_F32) return combined(ANN_F32, operation, old, update);
+  if (encoding.type == ANN_I32) return combined(ANN_I32, operation, old, update);
   // The other types are only added.
-  if (encoding.type == ANN_I64) return (vq8)((vi64)old + (vi64)update);
+  if (encoding.type == ANN_I64) return combined(ANN_I64, ANN_ADD, old, update);
   return encoding.type == ANN_BOOL ? old | update : old + update - (q8)encoding.zero;
 }
 
@@ -35,8 +22,7 @@ INLINE void scatter_by(ann_operation operation, ann_task *task) {
     if (!find_slice(task, &p.places, p.places.depth, indices, i, &slice)) return;
     char *out = output + slice * bytes;
     if (bytes == 4) {  // A whole vector would wait for its neighbours' stores.
-      const vq8 old = (vq8)splat_int(LOAD(int32_t, out)), update = (vq8)splat_int(LOAD(int32_t, updates));
-      STORE(out, ((vi32)merged(operation, p.encoding, old, update))[0]);
+      STORE(out, ((vi32)merged(operation, p.encoding, repeated(4, out), repeated(4, updates)))[0]);
       continue;
     }
     for (int64_t at = 0; at < bytes; at += VEC_BYTES)

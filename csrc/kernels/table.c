@@ -7,9 +7,9 @@
   WIDENING_KERNELS(X) HALF_KERNELS(X) X(lstm_f32) X(lstm_q8) X(peak_f32) X(peak_q8)              \
   X(split_bytes) X(join_sums) X(quantize_rows) X(scale_sums)                                     \
   X(unary) X(convert) X(table) X(clamp_bytes) X(cast)                                            \
-  X(binary) X(byte_binary) X(integer_binary) X(compare) X(select) X(add_bytes)                   \
-  X(pool) X(reduce) X(arg_extreme) X(softmax) X(normalize_bytes) X(top_k) X(cumsum)              \
-  X(resize) X(copy) X(copy_to_start) X(pad) X(gather) X(scatter) X(one_hot)                      \
+  X(binary) X(add_bytes) X(integer_binary) X(clamp_integers) X(compare) X(select)                \
+  X(pool) X(reduce) X(arg_extreme) X(softmax) X(normalize_bytes) X(top_k) X(cumsum) X(fold)      \
+  X(resize) X(copy) X(copy_to_start) X(pad) X(gather) X(scatter) X(one_hot) X(reverse_sequences) \
   X(detect) X(detection_output) X(suppress_boxes) X(transform_boxes)
 
 #if WIDENS_BYTES

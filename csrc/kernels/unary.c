@@ -60,7 +60,8 @@ INLINE void convert_between(ann_type from, ann_type to, ann_task *task) {
     });
 }
 
-// Between float32 and another real type, between two quantized types, or a clamp within one type.
+// Between float32 and another type, between two quantized types, or a clamp within one type. An int64
+// may also be a sum of 16-bit steps.
 KERNEL(convert) {
   const ann_elementwise *p = task->parameters;
   const ann_type from = p->arguments[0].encoding.type, to = p->result.type;
@@ -68,6 +69,8 @@ KERNEL(convert) {
     convert_between(ANN_F16, ANN_F32, task);
   } else if (from == ANN_I32) {
     convert_between(ANN_I32, ANN_F32, task);
+  } else if (from == ANN_I64) {
+    to == ANN_F32 ? convert_between(ANN_I64, ANN_F32, task) : convert_between(ANN_I64, ANN_Q16, task);
   } else if (to == ANN_F16) {
     convert_between(ANN_F32, ANN_F16, task);
   } else if (to == ANN_F32) {

@@ -1,4 +1,4 @@
-// The parameters of the kernels that scatter, rank, suppress and scan.
+// The parameters of the kernels that scatter, rank, suppress, scan and reverse.
 #pragma once
 #include "../parameters.h"
 
@@ -37,3 +37,10 @@ typedef struct {
   ann_gathering starts;  // Its sizes are the greatest starts.
   int64_t strides[ANN_COPY_RANK];
 } ann_placing;
+
+// reverse_sequences: output, input, lengths. A row is the inner of the sequence axis and the batch axis.
+typedef struct {
+  ann_gathering lengths;  // Its size is one more than the greatest length.
+  int64_t outer_size, rows_between, row_slices;
+  bool rows_are_sequences;
+} ann_reversing;

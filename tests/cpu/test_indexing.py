@@ -7,6 +7,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py import ops
+from armnn_py.ops.elementwise import COMPARISONS
 from tests.cpu.networks import TYPES, Sketch
 
 pytestmark = pytest.mark.usefixtures("isa")
@@ -187,12 +188,6 @@ def test_narrow_integers(dtype):
     s.check(*results, *(s.move(ops.Cast(name), x) for name in targets))
 
 
-def test_clamped_integers():
-    s = Sketch("float32")
-    x = given(s, np.arange(-20, 20), "int32")
-    s.check(s.move(ops.Activation("ReLu"), x), s.move(ops.Activation("BoundedReLu", low=-1, high=6), x))
-
-
 def test_powers():
     s = Sketch("float32")
     bases = np.concatenate(
@@ -261,3 +256,111 @@ def test_indices_are_checked_when_the_result_is_empty(op):
     assert model.run(s.arrays)["y"].size == 0
     with pytest.raises(ann.InputError, match="index 5 is outside an axis of size 5"):
         model.run(s.arrays | {"x1": np.int64([[5]])})
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+def test_wide_integers(dtype):
+    """Every pair of some edge values, in vectors whose lanes all fit in 32 bits and in mixed ones."""
+    s, limits = Sketch("float32"), np.iinfo(dtype)
+    edges = [1, -1, 2, 7, -7, -3, 1000, 2**31 - 1, -(2**31), 2**31, -(2**31) - 1, 2**32, 5 - 2**32]
+    edges = [value for value in edges if limits.min <= value <= limits.max] + [limits.min, limits.max]
+    dividends, divisors = np.meshgrid(np.array([0, *edges], dtype), np.array(edges, dtype))
+    pairs = [
+        (given(s, dividends), given(s, divisors)),
+        (given(s, dividends.repeat(9)), given(s, divisors.repeat(9))),
+        (given(s, dividends[0, :, None]), given(s, edges, dtype)),
+        (plain(s, dtype, 3, 67), given(s, [[5], [-1], [limits.max]], dtype)),
+    ]
+    results = []
+    for x, y in pairs:
+        names = ("Add", "Sub", "Mul", "Div", "FloorDiv", "FloorMod", "Maximum", "Minimum", "SqDiff")
+        results += [s.move(ops.ElementwiseBinary(name), x, y) for name in names]
+        results += [s.move(ops.Select(), s.move(ops.Comparison(name), x, y), x, y) for name in COMPARISONS]
+        results += [s.move(ops.Cast(name), x) for name in ("float32", "bool")]
+        results += [s.move(ops.Activation(name, low=-1, high=6), x) for name in ("ReLu", "BoundedReLu")]
+    model = s.check(*results)
+    divisors[-1, -1] = 0
+    with pytest.raises(ann.InputError, match="divisor is 0"):
+        model.run(s.arrays | {"x1": divisors})
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64", "float32"])
+def test_plain_reductions(dtype):
+    s = Sketch("float32")
+    results = []
+    for shape in ((2, 5, 7, 21), (1, 40, 9, 3), (3, 1, 2, 131), (1, 1, 2, 1)):
+        if dtype == "float32":
+            x, names = (
+                given(s, s.rng.uniform(0.9, 1.1, shape) * s.rng.choice([-1, 1], shape), dtype),
+                ["Prod"],
+            )
+        else:
+            x, names = plain(s, dtype, *shape), ["Sum", "Mean", "Max", "Min", "Prod"]
+            s.arrays[x.name] |= 1  # Or every long product would be 0.
+        for axes in ((), (3,), (1,), (1, 2), (0, 2), (1, 3), (0, 1, 2, 3)):
+            results += [s.move(ops.Reduce(name, axes), x) for name in names]
+    s.check(*results)
+
+
+def test_sums_of_16_bits_that_outgrow_32():
+    s = Sketch("int16")
+    x = s.input(3, 70001, 3)
+    s.arrays["x0"][:2] = [[[-32768]], [[32767]]]
+    results = [s.add(ops.Reduce("Mean", axes), x, spread=2) for axes in ((1,), (1, 2))]
+    s.check(*results, s.add(ops.Reduce("Sum", (1,)), x, spread=1e5))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "float16"])
+def test_comparisons_of_tensors_stored_alike(dtype):
+    s = Sketch(dtype)
+    x = s.input(3, 131)
+    others = x, s.move(ops.ReverseV2((0, 1)), x), s.move(ops.Slice((0, 5), (3, 1)), x)
+    s.check(*(s.move(ops.Comparison(name), other, x) for name in COMPARISONS for other in others))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "float32", "int64"])
+def test_selecting_whole_rows(dtype):
+    s = Sketch("float32")
+    condition = given(s, [[True], [False], [True]])
+    choices = plain(s, dtype, 3, 601), plain(s, dtype, 601), plain(s, dtype, 3, 1)
+    s.check(*(s.move(ops.Select(), condition, *pair) for pair in itertools.permutations(choices, 2)))
+
+
+def test_casts_by_way_of_float32():
+    s = Sketch("float32")
+    halves, whole = given(s, s.rng.uniform(0, 99, 67), "float16"), given(s, np.arange(-3000, 3000), "int32")
+    casts = [s.move(ops.Cast(name), halves) for name in ("int32", "uint8", "bool")]
+    s.check(*casts, s.move(ops.Cast("int32"), s.move(ops.Cast("float16"), whole)))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "float32"])
+def test_bitcast(dtype):
+    s = Sketch("float32")
+    results = []
+    for target in map(np.dtype, ("int8", "uint8", "uint16", "int32", "int64")):
+        shape = 67, max(target.itemsize // np.dtype(dtype).itemsize, 1)
+        sources = plain(s, dtype, *shape), s.values(shape, dtype)
+        results += [s.move(ops.Bitcast(target.name), x) for x in sources]
+    s.check(*results)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "float32", "int64"])
+def test_reverse_sequence(dtype):
+    s = Sketch("float32")
+    results = []
+    for shape in ((2, 5, 4, 37), (6, 19, 3)):
+        x = plain(s, dtype, *shape)
+        for steps, batch in itertools.permutations(range(len(shape)), 2):
+            lengths = [shape[steps], 0, *s.rng.integers(0, shape[steps], shape[batch] - 2)]
+            op = ops.ReverseSequence(steps - len(shape), batch)
+            results.append(s.move(op, x, given(s, lengths, ("int32", "int64")[steps % 2])))
+    s.check(*results)
+
+
+@pytest.mark.parametrize("axes", [(0, 1), (1, 0)])
+@pytest.mark.parametrize("length", [-1, 4])
+def test_a_sequence_length_out_of_range_is_refused(axes, length):
+    s = Sketch("float32")
+    s.network.add_output("y", s.move(ops.ReverseSequence(*axes), s.input(3, 3), given(s, [3, 0, length])))
+    with pytest.raises(ann.InputError, match=f"a sequence length is {length}; expected 0 to 3"):
+        s.load("CpuAcc").run(s.arrays)

@@ -20,6 +20,7 @@ from armnn_py.backends.cpu.steps import (
     workloads,
 )
 from armnn_py.backends.cpu.workloads.broadcasting import map_elements
+from armnn_py.backends.cpu.workloads.copying import copy_view, layout
 from armnn_py.backends.interface import Declined, decline_unless
 from armnn_py.backends.reference.addition import fixed_sum
 from armnn_py.backends.reference.evaluation import stored_bounds
@@ -30,11 +31,13 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 _QUANTIZED_BINARY = {"Add", "Sub", "Mul", "Div", "Maximum", "Minimum", "SqDiff", "Prelu"}
+_INTEGER_BINARY = (_QUANTIZED_BINARY - {"Prelu"}) | {"FloorDiv", "FloorMod"}
 _BINARY = {
     lib.ANN_F32: _QUANTIZED_BINARY | {"FloorDiv", "Power"},
     lib.ANN_Q8: _QUANTIZED_BINARY,
     lib.ANN_Q16: _QUANTIZED_BINARY,
-    lib.ANN_I32: (_QUANTIZED_BINARY - {"Prelu"}) | {"FloorDiv", "FloorMod"},
+    lib.ANN_I32: _INTEGER_BINARY,
+    lib.ANN_I64: _INTEGER_BINARY,
 }
 _POWERS = {2.0: "Square", 0.5: "Sqrt"}
 _SIMPLE_UNARY = {"Abs", "Neg", "Square", "HardSwish"}
@@ -59,6 +62,11 @@ def as_bytes(a: Assembler, x: Value) -> Value:
     return x._replace(info=TensorInfo(x.shape, a.isa.byte_type, Quantization(1)))
 
 
+def is_wide_integer(x: Value) -> bool:
+    """Whether it is plain int32 or int64."""
+    return x.info.dtype.kind == "i" and x.itemsize >= 4 and not x.info.is_quantized
+
+
 def _try_table(a: Assembler, op: Op, output: Value, *inputs: Value) -> bool:
     """Says whether the layer was a function of one small integer tensor, with results as wide."""
     varying = [x for x in inputs if not (x.is_constant and x.info.size == 1)]
@@ -81,8 +89,15 @@ def _try_table(a: Assembler, op: Op, output: Value, *inputs: Value) -> bool:
     return True
 
 
-def _convert(a: Assembler, output: Value, x: Value, bounds: tuple[float, float] = UNBOUNDED) -> None:
-    map_elements(a, "convert", {"result": a.result(output.info, bounds)}, output, [x], cycles=0.25)
+def convert_steps(
+    a: Assembler,
+    output: Value,
+    x: Value,
+    bounds: tuple[float, float] = UNBOUNDED,
+    scale: float | np.float32 | None = None,
+) -> None:
+    """`bounds` and `scale` are those of `Assembler.result`."""
+    map_elements(a, "convert", {"result": a.result(output.info, bounds, scale)}, output, [x], cycles=0.25)
 
 
 @workloads(ops.Activation)
@@ -91,14 +106,12 @@ def activation(a: Assembler, op: ops.Activation, output: Value, x: Value) -> Non
         map_elements(a, "clamp_bytes", {"result": a.result(output.info, op.bounds)}, output, [x], cycles=0.05)
     elif _try_table(a, op, output, x):
         return
-    elif op.bounds and x.info == output.info == TensorInfo(x.shape, np.int32):
-        low, high = (scalar(bound, "int32") for bound in stored_bounds(x.info, op.bounds))
-        if op.bounds[1] < np.inf:
-            x = a.apply(ops.ElementwiseBinary("Minimum"), x, high)
-        _binary(a, "Maximum", output, x, low)
+    elif op.bounds and is_wide_integer(x) and x.info == output.info:
+        bounds = [scalar(bound, x.info.dtype) for bound in stored_bounds(x.info, op.bounds)]
+        map_elements(a, "clamp_integers", {}, output, [x], cycles=0.1, extra=bounds)
     elif op.bounds:
         require_real(output, x)
-        _convert(a, output, x, op.bounds)
+        convert_steps(a, output, x, op.bounds)
     elif op.function == "LeakyReLu":
         _binary(a, "Prelu", output, x, scalar(op.alpha))
     else:
@@ -107,7 +120,10 @@ def activation(a: Assembler, op: ops.Activation, output: Value, x: Value) -> Non
 
 @workloads(ops.ElementwiseUnary)
 def unary(a: Assembler, op: ops.ElementwiseUnary, output: Value, x: Value) -> None:
-    if not _try_table(a, op, output, x):
+    if op.operation == "Neg" and x.itemsize == 2 and x.info.is_quantized:  # Quicker than 65,536 entries.
+        require_real(output, x)
+        convert_steps(a, output, x, scale=-a.result(output.info)["scale"])
+    elif not _try_table(a, op, output, x):
         _unary(a, op.operation, output, x)
 
 
@@ -120,8 +136,13 @@ def _unary(a: Assembler, name: str, output: Value, x: Value) -> None:
 @workloads(ops.ElementwiseBinary)
 def binary(a: Assembler, op: ops.ElementwiseBinary, output: Value, x: Value, y: Value) -> None:
     is_stored_alike = all(value.info.same_encoding(output.info) for value in (x, y))
-    if op.operation in ("Maximum", "Minimum") and x.itemsize == 1 and is_stored_alike and not op.activation:
-        _byte_binary(a, op.operation, output, x, y)
+    if (
+        op.operation in ("Maximum", "Minimum")
+        and x.info.dtype.char in "bBh"
+        and is_stored_alike
+        and not op.activation
+    ):
+        _stored_binary(a, op.operation, output, x, y)
         return
     if rule := fixed_sum(op, output.info, x.info, y.info):
         shifts = rule.first * a.isa.byte_shift(x.info.dtype) + rule.second * a.isa.byte_shift(y.info.dtype)
@@ -159,33 +180,33 @@ def _binary(
         return
     code = type_code(x.info)
     decline_unless(name in _BINARY.get(code, ()), f"it has no {name} for {x.info.data_type}")
-    parameters = {"operation": operation_code(name), "result": a.result(output.info, bounds)}
-    if code == lib.ANN_I32:
-        is_plain = not any(value.info.is_quantized for value in (output, x, y))
-        decline_unless(is_plain and bounds == UNBOUNDED, "it neither clamps nor rescales 32-bit integers")
-        map_elements(
-            a, "integer_binary", parameters, output, [x, y], cycles=0.3, refusal="an integer divisor is 0"
-        )
+    if code in (lib.ANN_I32, lib.ANN_I64):
+        is_plain = all(map(is_wide_integer, (output, x, y)))
+        decline_unless(is_plain and bounds == UNBOUNDED, "it neither clamps nor rescales wide integers")
+        _stored_binary(a, name, output, x, y)
     else:
         require_real(output, x, y)
+        parameters = {"operation": operation_code(name), "result": a.result(output.info, bounds)}
         cycles = 3 if name == "Power" else 0.25 if code == lib.ANN_F32 else 0.5
         map_elements(a, "binary", parameters, output, [x, y], cycles=cycles)
 
 
-def _byte_binary(a: Assembler, name: str, output: Value, x: Value, y: Value) -> None:
-    map_elements(a, "byte_binary", {"operation": operation_code(name)}, output, [x, y], cycles=0.06)
+def _stored_binary(a: Assembler, name: str, output: Value, x: Value, y: Value) -> None:
+    parameters, refusal = {"operation": operation_code(name)}, "an integer divisor is 0"
+    map_elements(a, "integer_binary", parameters, output, [x, y], cycles=0.07 * x.itemsize, refusal=refusal)
 
 
 @workloads(ops.LogicalBinary)
 def logical(a: Assembler, op: ops.LogicalBinary, output: Value, x: Value, y: Value) -> None:
-    _byte_binary(a, "Minimum" if op.operation == "And" else "Maximum", output, x, y)
+    _stored_binary(a, "Minimum" if op.operation == "And" else "Maximum", output, x, y)
 
 
 @workloads(ops.Comparison)
 def comparison(a: Assembler, op: ops.Comparison, output: Value, x: Value, y: Value) -> None:
-    if x.info.dtype == bool:
-        x, y = as_bytes(a, x), as_bytes(a, y)
-    if x.info.dtype != np.int32 or x.info.is_quantized or y.info.is_quantized:
+    # Too large a scale would take several bytes to the same infinity.
+    if x.itemsize == 1 and x.info.same_encoding(y.info) and not x.info.is_per_channel and x.info.scale < 1e36:
+        x, y = (value._replace(info=TensorInfo(value.shape, np.bool_)) for value in (x, y))
+    elif not (x.info.dtype == y.info.dtype == np.float16 or (is_wide_integer(x) and is_wide_integer(y))):
         require_real(x, y)
     name = op.operation.replace("Greater", "Less")
     inputs = [x, y] if name == op.operation else [y, x]
@@ -194,7 +215,6 @@ def comparison(a: Assembler, op: ops.Comparison, output: Value, x: Value, y: Val
 
 @workloads(ops.Select)
 def select(a: Assembler, op: ops.Select, output: Value, condition: Value, *choices: Value) -> None:
-    decline_unless(output.itemsize <= 4, f"it has no kernel for {output.info.data_type}")
     inputs = [condition, *(encoded_as(a, x, output.info) for x in choices)]
     map_elements(a, "select", {}, output, inputs, cycles=0.2)
 
@@ -205,11 +225,11 @@ def convert(a: Assembler, op: Op, output: Value, x: Value) -> None:
     if a.encoding(source) == a.encoding(target) and source.is_quantized == target.is_quantized:
         a.alias(output, x)  # Which is all that a change of signedness takes.
     elif {source.dtype.type, target.dtype.type} == {np.float16, np.float32}:
-        _convert(a, output, x)
+        convert_steps(a, output, x)
     else:
         require_real(x)
         require_real(output)
-        _convert(a, output, x)
+        convert_steps(a, output, x)
 
 
 def encoded_as(a: Assembler, x: Value, info: TensorInfo) -> Value:
@@ -227,19 +247,36 @@ def cast(a: Assembler, op: ops.Cast, output: Value, x: Value) -> None:
     if x.info.dtype == output.info.dtype:
         a.alias(output, x)
     elif kinds == (lib.ANN_Q8, lib.ANN_Q8):
-        shift = np.array(a.zero_point(target.info) - a.zero_point(source.info)).astype(a.isa.byte_type)
-        _byte_binary(a, "Add", target, source, constant(shift))
-    elif kinds == (lib.ANN_F32, lib.ANN_F16) or (kinds[1] == lib.ANN_F32 and kinds[0] != lib.ANN_I64):
-        _convert(a, target, source)
+        _reinterpret(a, target, source)
+    elif kinds == (lib.ANN_F32, lib.ANN_F16) or kinds[1] == lib.ANN_F32:
+        convert_steps(a, target, source)
+    elif lib.ANN_F16 in kinds:
+        a.apply(op, a.apply(ops.Cast("float32"), x), into=output)
     elif kinds == (lib.ANN_Q8, lib.ANN_BOOL):
         truths = a.apply(ops.Cast(a.isa.byte_type.name), source)._replace(info=output.info)
         a.apply(ops.Select(), truths, scalar(True, "bool"), scalar(False, "bool"), into=output)
-    elif kinds[1] == lib.ANN_BOOL and kinds[0] in (lib.ANN_F32, lib.ANN_I32):
+    elif kinds[1] == lib.ANN_BOOL and kinds[0] in (lib.ANN_F32, lib.ANN_I32, lib.ANN_I64):
         a.apply(ops.Comparison("NotEqual"), source, scalar(0, x.info.dtype.name), into=output)
-    elif output.info.dtype.kind in "iu" and kinds[0] != lib.ANN_F16 and kinds != (lib.ANN_F32, lib.ANN_I64):
+    elif output.info.dtype.kind in "iu" and kinds != (lib.ANN_F32, lib.ANN_I64):
         map_elements(a, "cast", {"result": a.result(target.info)}, target, [source], cycles=0.3)
     else:
         raise Declined(f"it has no cast from {x.info.dtype} to {output.info.dtype}")
+
+
+@workloads(ops.Bitcast)
+def bitcast(a: Assembler, op: ops.Bitcast, output: Value, x: Value) -> None:
+    _reinterpret(a, output, x)
+
+
+def _reinterpret(a: Assembler, output: Value, x: Value) -> None:
+    """The same bits. Types of different widths share no memory, as it might not be aligned for the wider."""
+    source, target = (v._replace(info=TensorInfo((x.info.nbytes,), a.isa.byte_type)) for v in (x, output))
+    if a.isa.byte_shift(x.info.dtype) != a.isa.byte_shift(output.info.dtype):
+        _stored_binary(a, "Add", target, source, constant(np.array(0x80).astype(a.isa.byte_type)))
+    elif x.itemsize == output.itemsize:
+        a.alias(output, x)
+    else:
+        copy_view(a, source, layout(source), target)
 
 
 @workloads(ops.BatchNormalization)

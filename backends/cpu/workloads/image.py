@@ -32,13 +32,18 @@ REDUCTIONS = {"Sum": "Add", "Mean": "Add", "Average": "Add", "Max": "Maximum", "
 """What each kind of reduction or pooling combines two values by."""
 
 
+def could_overflow(x: Value, count: int) -> bool:
+    """Whether a sum of so many quantized values might not fit in 32 bits."""
+    return count << 8 * x.itemsize >= 2**31
+
+
 def check_reduction(operation: str, output: Value, x: Value, count: int) -> None:
     decline_unless(operation in REDUCTIONS, f"it has no kernel for {operation}")
     require_real(output, x)
     if REDUCTIONS[operation] != "Add":
         decline_unless(x.info.same_encoding(output.info), "its input and output are quantized differently")
     elif x.info.is_quantized:
-        decline_unless(count << 8 * x.itemsize < 2**31, f"a sum of {count} values could overflow")
+        decline_unless(not could_overflow(x, count), f"a sum of {count} values could overflow")
 
 
 def pool(

@@ -143,6 +143,27 @@ def segment_reduce(a: Assembler, op: ops.SegmentReduce, output: Value, x: Value,
     _scatter(a, merge, output, scalar(start, x.info.dtype), x, ids, 1, skips_negative=True)
 
 
+@workloads(ops.ReverseSequence)
+def reverse_sequence(a: Assembler, op: ops.ReverseSequence, output: Value, x: Value, lengths: Value) -> None:
+    sequence_axis = op.sequence_axis % len(x.shape)
+    outer, inner = sorted((sequence_axis, op.batch_axis % len(x.shape)))
+    rows, steps = math.prod(x.shape[:inner]), x.shape[sequence_axis]
+    places, _ = _places(x, inner, 1, lengths)
+    parameters = {
+        "lengths": places | {"sizes": [steps + 1]},
+        "outer_size": x.shape[outer],
+        "rows_between": math.prod(x.shape[outer + 1 : inner]),
+        "row_slices": x.shape[inner],
+        "rows_are_sequences": sequence_axis == inner,
+    }
+    operands = [output.rows(rows), x.rows(rows), lengths.rows()]
+    cycles = rows * x.shape[inner] + x.info.nbytes / 16
+    refusal = f"a sequence length is {{}}; expected 0 to {steps}"
+    a.add(
+        Step("reverse_sequences", "ann_reversing", parameters, operands, rows, cycles=cycles, refusal=refusal)
+    )
+
+
 @workloads(ops.OneHot)
 def one_hot(a: Assembler, op: ops.OneHot, output: Value, indices: Value, on: Value, off: Value) -> None:
     rows = math.prod(output.shape[: op.axis])

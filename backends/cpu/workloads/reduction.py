@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -18,14 +20,22 @@ from armnn_py.backends.cpu.steps import (
     divide_up,
     one_to_one,
     require_real,
+    temporary,
     type_code,
     workloads,
 )
-from armnn_py.backends.cpu.workloads.copying import transposed
-from armnn_py.backends.cpu.workloads.elementwise import as_bytes, operation_code, scalar
-from armnn_py.backends.cpu.workloads.image import REDUCTIONS, check_reduction, pool
+from armnn_py.backends.cpu.workloads.copying import fill, transposed
+from armnn_py.backends.cpu.workloads.elementwise import (
+    as_bytes,
+    convert_steps,
+    is_wide_integer,
+    operation_code,
+    scalar,
+)
+from armnn_py.backends.cpu.workloads.image import REDUCTIONS, check_reduction, could_overflow, pool
 from armnn_py.backends.interface import decline_unless
 from armnn_py.backends.reference.reduction import rescale, softmax_table
+from armnn_py.graph import TensorInfo
 from armnn_py.ops.window import Window
 
 
@@ -71,32 +81,103 @@ def reduce(a: Assembler, op: ops.Reduce, output: Value, x: Value) -> None:
     if op.operation in ("Any", "All"):
         op = op.but(operation="Max" if op.operation == "Any" else "Min")
         output, x = as_bytes(a, output), as_bytes(a, x)
-    axes = [axis for axis in op.reduced_axes(len(x.shape)) if x.shape[axis] > 1]
-    first = axes[0] if axes else len(x.shape)
-    others = [axis for axis in range(first, len(x.shape)) if axis not in axes]
-    outer, count = math.prod(x.shape[:first]), math.prod(x.shape[axis] for axis in axes)
-    inner = x.info.size // outer // count
-    check_reduction(op.operation, output, x, count)
-    if count == 1 and x.info.same_encoding(output.info):
-        a.alias(output, x)
-        return
-    x = transposed(a, x, [*range(first), *axes, *others])
+    runs = _reduced_runs(op, x)
+    count = math.prod(x.shape[axis] for run in runs for axis in run)
+    is_sum = op.operation in ("Sum", "Mean")
+    if is_wide_integer(x) and x.info.same_encoding(output.info) and op.operation == "Mean":
+        means = a.apply(ops.ElementwiseBinary("Div"), _wide_sums(a, runs, output, x), scalar(count, "int64"))
+        a.apply(ops.Cast(output.info.dtype.name), means, into=output)
+    elif x.info.same_encoding(output.info) and (
+        is_wide_integer(x) or (x.info.is_float and op.operation == "Prod")
+    ):
+        _in_stages(a, _fold, op.operation, runs, output, x)
+    elif is_sum and x.itemsize == 2 and x.info.is_quantized and could_overflow(x, count):
+        require_real(output, x)
+        zeros = scalar(count * x.info.zero_point, "int64")
+        steps = a.apply(ops.ElementwiseBinary("Sub"), _wide_sums(a, runs, output, x), zeros)
+        convert_steps(a, output, steps, scale=_scale(op.operation, output, x, count))
+    else:
+        check_reduction(op.operation, output, x, count)
+        if count == 1 and x.info.same_encoding(output.info):
+            a.alias(output, x)
+        elif is_sum and x.info.is_quantized:  # It is rounded once, so it takes all its terms together.
+            axes = [axis for run in runs for axis in run]
+            first = axes[0] if axes else len(x.shape)
+            others = [axis for axis in range(first, len(x.shape)) if axis not in axes]
+            joined = transposed(a, x, [*range(first), *axes, *others])
+            _reduce_real(a, op.operation, output, _around(joined, range(first, first + len(axes))))
+        else:
+            _in_stages(a, _reduce_real, op.operation, runs, output, x)
 
+
+def _reduced_runs(op: ops.Reduce, x: Value) -> list[list[int]]:
+    """The reduced axes that lie side by side, leaving out those of size 1."""
+    reduced = op.reduced_axes(len(x.shape))
+    groups = itertools.groupby((axis for axis, size in enumerate(x.shape) if size > 1), reduced.__contains__)
+    return [list(axes) for is_reduced, axes in groups if is_reduced]
+
+
+def _around(x: Value, run: Sequence[int]) -> Value:
+    """As [outer, count, inner], with a run of axes in the middle."""
+    begin, end = (run[0], run[-1] + 1) if run else (len(x.shape),) * 2
+    return x.reshaped(map(math.prod, (x.shape[:begin], x.shape[begin:end], x.shape[end:])))
+
+
+def _in_stages(
+    a: Assembler,
+    stage: Callable[[Assembler, str, Value, Value], None],
+    operation: str,
+    runs: list[list[int]],
+    output: Value,
+    x: Value,
+) -> None:
+    """Reduces one run of axes at a time. The largest goes first, which leaves least for the others."""
+    *earlier, last = sorted(runs, key=lambda run: -_around(x, run).shape[1]) or [[]]
+    for run in earlier:
+        part = temporary(
+            output.info.with_shape(1 if axis in run else size for axis, size in enumerate(x.shape))
+        )
+        stage(a, operation, part, _around(x, run))
+        x = part
+    stage(a, operation, output, _around(x, last))
+
+
+def _wide_sums(a: Assembler, runs: list[list[int]], output: Value, x: Value) -> Value:
+    sums = temporary(TensorInfo(output.shape, np.int64))
+    _in_stages(a, _fold, "Sum", runs, sums, x)
+    return sums
+
+
+def _fold(a: Assembler, operation: str, output: Value, x: Value) -> None:
+    name = "Mul" if operation == "Prod" else REDUCTIONS[operation]
+    _along_axis(
+        a, "fold", {"operation": operation_code(name), "result": a.result(output.info)}, output, x, 1, 0.3
+    )
+
+
+def _scale(operation: str, output: Value, x: Value, count: int) -> np.float32:
+    return rescale(x.info, output.info) / np.float32(count if operation == "Mean" else 1)
+
+
+def _reduce_real(a: Assembler, operation: str, output: Value, x: Value) -> None:
+    outer, count, inner = x.shape
     if inner > 1:
         windows = one_to_one(outer), Window(count, count, 1, 1, 0, 0)
-        pool(a, op.operation, output, x.reshaped((1, outer, count, inner)), windows)
+        pool(a, operation, output, x.reshaped((1, *x.shape)), windows)
         a.steps[-1].window = None  # These rows are not the image's.
         return
-    scale = rescale(x.info, output.info) / np.float32(count if op.operation == "Mean" else 1)
     parameters = {
-        "operation": operation_code(REDUCTIONS[op.operation]),
-        "result": a.result(output.info, scale=scale),
+        "operation": operation_code(REDUCTIONS[operation]),
+        "result": a.result(output.info, scale=_scale(operation, output, x, count)),
     }
-    _along_axis(a, "reduce", parameters, output, x.reshaped((outer, count)), 1, 0.15)
+    _along_axis(a, "reduce", parameters, output, x, 1, 0.15)
 
 
 @workloads(ops.ArgMinMax)
 def arg_min_max(a: Assembler, op: ops.ArgMinMax, output: Value, x: Value) -> None:
+    if x.shape[op.axis] == 1:
+        fill(a, output, scalar(0, output.info.dtype))
+        return
     x = as_bytes(a, x) if x.info.dtype == bool else x
     decline_unless(
         type_code(x.info) in (lib.ANN_F32, lib.ANN_Q8, lib.ANN_Q16),
