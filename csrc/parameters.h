@@ -25,6 +25,7 @@ typedef struct {
 
 // pack_matrix, pack_depthwise: packed, weights, bias, scales. A row is a whole set of weights, and a
 // column is a panel of channels.
+// segment_matrix: segmented, packed. One call takes all the panels.
 typedef struct {
   int64_t channels, runs, run_depth;  // A run is weights whose inputs lie side by side.
   int64_t channel_stride, depth_stride;

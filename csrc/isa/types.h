@@ -19,7 +19,8 @@
 //   load_column(rows, ...)    DEPTHWISE_VECS vectors whose lanes hold one channel of several rows
 //   widen_weights(p)          where WIDENS_BYTES: a vector of operands from int8
 //
-// Where MULTIPLIES_HALVES, to_halves and dot_halves do the same for pairs of 16-bit floats.
+// Where MULTIPLIES_HALVES, to_halves and dot_halves do the same for pairs of 16-bit floats. Where
+// MULTIPLIES_PAIRS, multiply_pairs adds two products of bytes in int16, saturating, and add_pairs two of those.
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

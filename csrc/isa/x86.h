@@ -43,7 +43,6 @@ INLINE vq8 look_up(vq8 v, const q8 *table) {
 typedef vi32 voperand;
 
 #if WIDENS_BYTES
-// vpmaddubsw would take twice the products, but saturates.
 typedef int16_t operand;
 enum { DOT_GROUP = 2 };
 INLINE vi32 dot(vi32 sums, voperand x, voperand w) {
@@ -52,6 +51,10 @@ INLINE vi32 dot(vi32 sums, voperand x, voperand w) {
   return sums;
 }
 INLINE voperand widen_weights(const int8_t *p) { return (vi32)MM(cvtepi8_epi16)(LOAD(vhalf, p)); }
+
+#define MULTIPLIES_PAIRS
+INLINE vi16 multiply_pairs(vi32 x, vi32 w) { return (vi16)MM(maddubs_epi16)((vint)x, (vint)w); }
+INLINE vi32 add_pairs(vi16 v) { return (vi32)MM(madd_epi16)((vint)v, MM(set1_epi16)(1)); }
 #else
 typedef int8_t operand;
 enum { DOT_GROUP = 4 };

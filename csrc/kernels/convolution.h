@@ -155,7 +155,7 @@ KERNEL(WEIGHTED(convolution)) {
       if (ones) correct_for_excess(&block, packing, ones);
       const char *packed = row_at(task, 2, g.image);
       for (int64_t index = task->first_column; index < task->end_column; index++)
-        multiply_block_by(&block, packed, packing, index, packed + panel_offset(packing, index + 1),
+        multiply_block_by(&block, packed, packing, index, panel_at(packed, packing, index + 1),
                           index * panel_bytes, &p->result);
     }
   }

@@ -4,7 +4,8 @@
 #define KERNELS(X)                                                                               \
   X(pack_matrix_f32) X(convolution_f32) X(winograd_f32) X(pack_depthwise_f32) X(depthwise_f32)   \
   X(pack_matrix_q8) X(convolution_q8) X(pack_depthwise_q8) X(depthwise_q8)                       \
-  WIDENING_KERNELS(X) HALF_KERNELS(X) X(lstm_f32) X(lstm_q8) X(peak_f32) X(peak_q8)              \
+  WIDENING_KERNELS(X) PAIR_KERNELS(X) HALF_KERNELS(X)                                            \
+  X(lstm_f32) X(lstm_q8) X(peak_f32) X(peak_q8)                                                  \
   X(split_bytes) X(join_sums) X(quantize_rows) X(scale_sums)                                     \
   X(unary) X(convert) X(table) X(clamp_bytes) X(cast)                                            \
   X(binary) X(add_bytes) X(integer_binary) X(clamp_integers) X(compare) X(select)                \
@@ -16,6 +17,12 @@
 #define WIDENING_KERNELS(X) X(winograd_q8)
 #else
 #define WIDENING_KERNELS(X)
+#endif
+
+#ifdef MULTIPLIES_PAIRS
+#define PAIR_KERNELS(X) X(segment_matrix) X(convolution_small)
+#else
+#define PAIR_KERNELS(X)
 #endif
 
 #ifdef MULTIPLIES_HALVES

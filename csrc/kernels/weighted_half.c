@@ -23,5 +23,6 @@ INLINE vfactor load_spread(const element *p) { return to_halves(LOAD(vf32, p), L
 
 #include "store_floats.h"
 #include "convolution.h"
+#include "packing.h"
 
 #endif

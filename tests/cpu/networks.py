@@ -51,7 +51,8 @@ class Sketch:
     def move(self, op, *inputs):
         return self.network.add(op, inputs)
 
-    def weighted(self, op, x, *shape, zero_point=None):
+    def weighted(self, op, x, *shape, zero_point=None, steps=None):
+        """`steps` are the quantized weights, less their zero point."""
         channels = shape[op.channel_axis]
         size = 1 / np.sqrt(np.prod(shape) / channels)
         if self.dtype.kind == "f":
@@ -63,6 +64,9 @@ class Sketch:
         else:
             scales = self.rng.uniform(0.5, 1, channels) * size / 100
             stored, quantization = self.values(shape, np.int8), ann.Quantization(scales, 0, op.channel_axis)
+        if steps is not None:
+            limits = np.iinfo(stored.dtype)
+            stored[...] = np.clip(steps + quantization.zero_points[0], limits.min, limits.max)
         bias = self.rng.integers(-5000, 5000, channels).astype(
             np.int64 if self.dtype == np.int16 else np.int32
         )

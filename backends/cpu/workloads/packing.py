@@ -23,6 +23,10 @@ from armnn_py.graph import Array
 
 VECTOR_PANEL = 4
 """The width, in vectors, of the panels that multiply one row at a time."""
+_SMALL_RMS = 28
+"""Segments were as fast as widening for normally distributed weights of about 30, on Zen 3."""
+_MOST_SHARES = 5
+"""The segments that one group can fill: two weights of 255 in a lane that takes 127."""
 
 
 class Weights(NamedTuple):
@@ -37,24 +41,34 @@ class Weights(NamedTuple):
     matrices: int = 1
     is_halved: bool = False
     """Whether these floats, and the inputs, are rounded to 16 bits before they are multiplied."""
+    is_segmented: bool = False
+    """Whether these bytes are cut into segments whose sums fit 16 bits."""
 
     @property
     def depth(self) -> int:
         return self.value.info.size // self.matrices // self.channels
 
     @property
+    def zero_point(self) -> int:
+        quantization = self.value.info.quantization
+        return int(quantization.zero_points[0]) if quantization else 0
+
+    @property
     def suffix(self) -> str:
         """Which compilation of the weighted kernels they need."""
+        if self.is_segmented:
+            return "small"
         return "half" if self.is_halved else "f32" if self.value.info.is_float else "q8"
 
     def factor_bytes(self, isa: InstructionSet) -> int:
         if self.value.info.is_float:
             return 2 if self.is_halved else 4
-        return 2 if isa.widens_bytes else 1
+        return 2 if isa.widens_bytes and not self.is_segmented else 1
 
     def group(self, isa: InstructionSet) -> int:
         """The products that a lane of a matrix product sums at once."""
-        return 4 // self.factor_bytes(isa) if self.value.info.is_float else isa.matmul_group
+        fills_lane = self.value.info.is_float or self.is_segmented
+        return 4 // self.factor_bytes(isa) if fills_lane else isa.matmul_group
 
 
 class Packed(NamedTuple):
@@ -74,6 +88,8 @@ def pack_matrix(
     isa: InstructionSet | None = None,
 ) -> Packed:
     isa = isa or a.isa
+    if weights.is_segmented:
+        return _segmented(isa, pack_matrix(a, weights._replace(is_segmented=False), input_zero, runs=runs))
     size = 1 if is_vector and not weights.value.info.is_float else weights.factor_bytes(isa)
     vectors = VECTOR_PANEL if is_vector else isa.tile_vectors
     channel_bytes = runs * round_up(weights.depth // runs, weights.group(isa)) * size
@@ -90,6 +106,35 @@ def pack_matrix(
     )
 
 
+def has_small_weights(weights: Weights) -> bool:
+    """Whether segments would be long enough to pay, to judge by a sample. They are exact in any case."""
+    if weights.value.info.is_float or weights.matrices > 1 or not _is_constant(weights):
+        return False
+    stored = weights.value.values().reshape(-1)
+    sample = stored[:: stored.size // 500 | 1].astype(np.float32) - weights.zero_point
+    return bool(sample @ sample < _SMALL_RMS**2 * sample.size)
+
+
+def _segmented(isa: InstructionSet, wide: Packed) -> Packed:
+    """csrc/kernels/segments.h gives the layout, whose size is known only once it is made."""
+    recipe = wide.rows.buffer.recipe
+    assert recipe is not None
+    vector = 4 * isa.lanes
+    most_groups = _MOST_SHARES * wide.packing["runs"] * divide_up(wide.packing["run_depth"], 4)
+    panel_bytes = (most_groups + 2) * (isa.tile_vectors + 1) * vector
+
+    def make() -> Array:
+        room = np.empty(vector + wide.panels * panel_bytes, np.uint8)
+        parameters, operands = ffi.new("ann_packing *", wide.packing), [(room, 0), (recipe.make(), 0)]
+        call_kernel(isa.kernels["segment_matrix"], parameters, operands, 1, wide.panels, panel_bytes)
+        packed, _ = aligned_bytes(room.view(np.int64)[wide.panels], zeroed=False)
+        packed[:] = room[: packed.size]
+        return packed
+
+    buffer = Buffer(wide.rows.buffer.size // 2, Prepared(make, ("segmented", recipe.key), recipe.origins))
+    return wide._replace(rows=Rows(buffer))
+
+
 def pack_depthwise(a: Assembler, weights: Weights, input_zero: int, kernel_rows: int) -> Packed:
     group, vectors = (1, 1) if weights.value.info.is_float else (a.isa.dot_group, a.isa.depthwise_vectors)
     unit, size = vectors * a.isa.lanes, weights.factor_bytes(a.isa)
@@ -102,8 +147,7 @@ def pack_depthwise(a: Assembler, weights: Weights, input_zero: int, kernel_rows:
 def _packing(a: Assembler, weights: Weights, input_zero: int, runs: int, packed_size: int) -> Parameters:
     info, size = weights.value.info, weights.value.itemsize
     strides = (size, size * weights.channels) if weights.transposed else (size * weights.depth, size)
-    zero = int(info.quantization.zero_points[0]) if info.quantization else 0
-    is_signed = info.dtype.kind == "i"
+    zero, is_signed = weights.zero_point, info.dtype.kind == "i"
     if not _is_constant(weights) and size == 1:  # Then they are read from the arena.
         zero, is_signed = zero + a.isa.byte_shift(info.dtype), a.isa.byte_type.kind == "i"
     shift = zero if packed_size > 1 else 0 if is_signed else 128

@@ -18,7 +18,13 @@ from armnn_py.backends.cpu.steps import (
     round_up,
     window_fields,
 )
-from armnn_py.backends.cpu.workloads.packing import Packed, Weights, pack_depthwise, pack_matrix
+from armnn_py.backends.cpu.workloads.packing import (
+    Packed,
+    Weights,
+    has_small_weights,
+    pack_depthwise,
+    pack_matrix,
+)
 from armnn_py.graph import Array, TensorInfo
 from armnn_py.ops.window import Window
 
@@ -111,9 +117,12 @@ def _with_fast_math(a: Assembler, product: Product) -> Product:
 
 def convolve(a: Assembler, product: Product, label: str = "") -> None:
     product = _with_fast_math(a, product)
+    is_one_matrix = product.weights.matrices == 1 and not product.image_zeros
+    is_vector = product.pixels * (product.images if is_one_matrix else 1) <= 2
+    if not is_vector and "segment_matrix" in a.isa.kernels and has_small_weights(product.weights):
+        product = product._replace(weights=product.weights._replace(is_segmented=True))
     weights, (down, across) = product.weights, product.windows
     size, chain_window = weights.factor_bytes(a.isa), down
-    is_one_matrix = weights.matrices == 1 and not product.image_zeros
     if product.is_pointwise and is_one_matrix:  # Blocks may then span images.
         down = down._replace(size=product.images * down.size)
         product = product._replace(images=1, windows=(down, across))
@@ -121,7 +130,6 @@ def convolve(a: Assembler, product: Product, label: str = "") -> None:
     is_dense = is_staged or product.input_pixel_stride == product.depth * size
     taps_per_run = across.kernel if product.depth < _MERGED_DEPTH and across.dilation == 1 and is_dense else 1
     runs = down.kernel * across.kernel // taps_per_run
-    is_vector = product.pixels * (product.images if is_one_matrix else 1) <= 2
     packed = pack_matrix(a, weights, product.input_zero, runs=runs, is_vector=is_vector)
 
     pixel_bytes = (product.depth * down.kernel + weights.channels) * size
