@@ -1,8 +1,10 @@
 // 3 x 3 convolution by Winograd's minimal filtering, with tiles of 2 x 2 or 4 x 4 outputs.
 //
 // A patch of `side` x `side` inputs is transformed, each of its places is multiplied by a matrix of its
-// own, and the products are transformed into a tile. Python transforms the weights. Bytes take the
-// 2 x 2 form with weights doubled along each axis, which keeps everything whole and within int16.
+// own, and the products are transformed into a tile. Python transforms the weights.
+//
+// For bytes it also multiplies them by 2 or 24 along each axis, which keeps everything whole. The larger
+// tile's last point would then leave int16, so it gets a quarter of that, and the rest when collected.
 #pragma once
 #include "convolution.h"
 
@@ -31,7 +33,12 @@ INLINE void collect_line(int tile, vsums *m, int step) {
   }
   const vsums far_even = m[3 * step] + m[4 * step], far_odd = m[3 * step] - m[4 * step];
   m[0] += even + far_even, m[step] = odd + 2 * far_odd;
-  m[2 * step] = even + 4 * far_even, m[3 * step] = odd + 8 * far_odd + m[5 * step];
+  m[2 * step] = even + 4 * far_even, m[3 * step] = odd + 8 * far_odd + (QUANTIZED ? 4 : 1) * m[5 * step];
+}
+
+// Divides by 2 * 2 or 24 * 24. The sums have wrapped around, but 9 has an inverse modulo 2^32.
+INLINE vsums without_gain(int tile, vsums sums) {
+  return !QUANTIZED ? sums : (vsums)(tile == 2 ? (vi32)sums >> 2 : (vi32)sums * 0x38e38e39 >> 6);
 }
 
 typedef struct {
@@ -90,8 +97,7 @@ INLINE void collect_tile(int tile, const ann_task *task, char *const *pixels, co
     }
     UNROLL for (int i = 0; i < tile; i++) {
       collect_line(tile, m + i * side, 1);
-      UNROLL for (int j = 0; j < tile; j++)
-        m[i * tile + j] = QUANTIZED ? (vsums)((vi32)m[i * side + j] >> 2) : m[i * side + j];
+      UNROLL for (int j = 0; j < tile; j++) m[i * tile + j] = without_gain(tile, m[i * side + j]);
     }
     UNROLL for (int i = 0; i < tile * tile; i += 4) {
       store_sums(4, 1, m + i, scales + c, pixels + i, (first + c) * sizeof(element), MIN(LANES, count - c),
@@ -150,6 +156,5 @@ INLINE void convolve_tiles(int tile, ann_task *task) {
 }
 
 KERNEL(WEIGHTED(winograd)) {
-  QUANTIZED || ((const ann_winograd *)task->parameters)->tile == 2 ? convolve_tiles(2, task)
-                                                                   : convolve_tiles(4, task);
+  ((const ann_winograd *)task->parameters)->tile == 2 ? convolve_tiles(2, task) : convolve_tiles(4, task);
 }

@@ -49,6 +49,18 @@ def test_winograd(dtype):
     s.check(*results)
 
 
+def test_winograd_at_the_largest_sums(dtype):
+    s = Sketch("int8" if dtype == "int16" else dtype)
+    op, results = ops.Convolution2d(padding="same", method="Winograd"), []
+    for depth, zero_point in ((112, 128), (120, 128), (48, 28), (48, 27)):
+        x = s.input(1, 12, 12, depth)
+        s.arrays[x.name][0, :6] = s.arrays[x.name].max()
+        steps = np.where(np.arange(32) % 2, 255, -255)[:, None, None, None]
+        layer = s.weighted(op, x, 32, 3, 3, depth, zero_point=zero_point, steps=steps)
+        results.append(s.add(op, *layer.sources, spread=depth / 2))
+    s.check(*results)
+
+
 def test_depthwise(dtype):
     s = Sketch(dtype)
     results = []

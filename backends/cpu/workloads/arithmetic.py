@@ -95,7 +95,11 @@ def sums_fit(weights: Weights, limit: int) -> bool:
 
     if fits(255 * weights.depth):
         return True
-    return weights.value.is_constant and fits(np.abs(_by_channel(weights, weights.value.values())).sum(-1))
+    if not weights.value.is_constant:
+        return False
+    # An input's distances from its zero point add up to 255, so only the weightier sign counts.
+    centered = _by_channel(weights, weights.value.values())
+    return fits((np.abs(centered).sum(-1) + np.abs(centered.sum(-1))) // 2)
 
 
 def _by_channel(weights: Weights, stored: Array) -> Array:

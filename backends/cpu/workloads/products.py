@@ -1,11 +1,8 @@
-"""Steps of the three weighted kernels: convolution by matrix product, depthwise, and Winograd."""
+"""Steps of the weighted kernels: convolution by matrix product, and depthwise."""
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
-
-import numpy as np
 
 from armnn_py.backends.cpu.native import lib
 from armnn_py.backends.cpu.steps import (
@@ -14,7 +11,6 @@ from armnn_py.backends.cpu.steps import (
     Rows,
     Step,
     carved,
-    divide_up,
     round_up,
     window_fields,
 )
@@ -25,7 +21,6 @@ from armnn_py.backends.cpu.workloads.packing import (
     pack_depthwise,
     pack_matrix,
 )
-from armnn_py.graph import Array, TensorInfo
 from armnn_py.ops.window import Window
 
 _BLOCK_BYTES = 96 << 10
@@ -35,12 +30,6 @@ _TILE_PIXELS = 24
 """A multiple of every instruction set's tile heights."""
 _MERGED_DEPTH = 32
 """With fewer channels than this, a whole row of taps is one run."""
-
-# Rows are the evaluation points 0, 1, -1 (then 2, -2) and infinity.
-_WINOGRAD_WEIGHTS = {
-    2: np.array([[2, 0, 0], [1, 1, 1], [1, -1, 1], [0, 0, 2]]) / 2,
-    4: np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24,
-}
 
 
 class Product(NamedTuple):
@@ -104,11 +93,11 @@ class Product(NamedTuple):
         )
 
 
-def _cycles(a: Assembler, weights: Weights, multiply_adds: float) -> float:
+def cycles_of(a: Assembler, weights: Weights, multiply_adds: float) -> float:
     return multiply_adds / (2 * a.isa.lanes * weights.group(a.isa))
 
 
-def _with_fast_math(a: Assembler, product: Product) -> Product:
+def with_fast_math(a: Assembler, product: Product) -> Product:
     """Halves multiply in pairs, and a pair must not reach into the next pixel, which may not be finite."""
     is_allowed = a.fast_math and a.isa.multiplies_halves and product.weights.value.info.is_float
     is_halved = is_allowed and product.depth >= 8 and product.depth % 2 == 0
@@ -116,7 +105,7 @@ def _with_fast_math(a: Assembler, product: Product) -> Product:
 
 
 def convolve(a: Assembler, product: Product, label: str = "") -> None:
-    product = _with_fast_math(a, product)
+    product = with_fast_math(a, product)
     is_one_matrix = product.weights.matrices == 1 and not product.image_zeros
     is_vector = product.pixels * (product.images if is_one_matrix else 1) <= 2
     if not is_vector and "segment_matrix" in a.isa.kernels and has_small_weights(product.weights):
@@ -151,7 +140,7 @@ def convolve(a: Assembler, product: Product, label: str = "") -> None:
     }
     outputs = product.images * max(product.pixels, 4) * round_up(weights.channels, a.isa.lanes)
     step = product.step(
-        "convolution", fields, packed, _cycles(a, weights, outputs * (weights.depth + 4)), scratch
+        "convolution", fields, packed, cycles_of(a, weights, outputs * (weights.depth + 4)), scratch
     )
     step.window, step.label = step.window and chain_window, label
     a.add(step)
@@ -175,78 +164,3 @@ def convolve_depthwise(a: Assembler, product: Product, is_generic: bool) -> None
     )
     step.label = f"depthwise_{'any' if is_generic else f'{down.kernel}x{across.kernel}'}_{weights.suffix}"
     a.add(step)
-
-
-def winograd_tile(a: Assembler, product: Product) -> int:
-    """The size of tile that is fastest, or 1 if plain convolution is."""
-    if not (product.weights.value.info.is_float or a.isa.widens_bytes):
-        return 1
-
-    def cycles(tile: int) -> float:
-        weights = (product if tile > 1 else _with_fast_math(a, product)).weights
-        places, size = (tile + 2) ** 2 if tile > 1 else 9, weights.factor_bytes(a.isa)
-        tiles = product.images * math.prod(divide_up(w.outputs, tile) for w in product.windows)
-        matrix = product.depth * round_up(weights.channels, a.isa.lanes)
-        vectors = divide_up(product.depth * size, 4 * a.isa.lanes) + divide_up(weights.channels, a.isa.lanes)
-        transforms = tiles * places * (3 * vectors + 2) if tile > 1 else 0
-        fetches = places * matrix * size / 8 * divide_up(tiles, 48) ** 0.5
-        return float(_cycles(a, weights, round_up(tiles, 3) * places * matrix) + transforms + fetches)
-
-    return min((1, 2, 4) if product.weights.value.info.is_float else (1, 2), key=cycles)
-
-
-def convolve_winograd(a: Assembler, product: Product, tile: int) -> None:
-    weights, places = product.weights, (tile + 2) ** 2
-    isa = a.isa if weights.value.info.is_float else a.isa.widening
-    size = weights.factor_bytes(isa)
-    packed = pack_matrix(a, _transformed(weights, tile), 0, isa=isa)
-
-    rows = product.images * divide_up(product.windows[0].outputs, tile)
-    tiles = rows * divide_up(product.windows[1].outputs, tile)
-    pitch, width = round_up(product.depth * size, 4 * isa.lanes), 4 * isa.lanes * isa.tile_vectors
-    # Small matrices stay cached, so a small block can too. Large ones are fetched once for each block.
-    block = min(tiles, 12 if packed.rows.buffer.size < 256 << 10 else 54)
-    scratch = carved(
-        *(
-            places * (block + 16) * 8,
-            (block + 16) * 8,
-            places * (block * pitch + 64),
-            places * (block + 1) * width,
-        ),
-        *(block * tile * tile * 8, 4 * weights.channels, pitch),
-    )
-    fields = {"convolution": product.fields(packed), "tile": tile, "block_tiles": block}
-    cycles = _cycles(a, weights, tiles * places * (product.depth + 16) * (weights.channels + 16))
-    step = product.step("winograd", fields, packed, cycles, scratch)
-    step.struct, step.rows, step.window, step.isa = "ann_winograd", rows, None, isa
-    step.prefers_columns = tiles <= block and weights.channels >= 128
-    step.label = f"winograd_{tile}x{tile}_{weights.suffix}"
-    a.add(step)
-
-
-def _transformed(weights: Weights, tile: int) -> Weights:
-    """A matrix for each place in a patch. Every output takes place (1, 1) once, so that has the bias."""
-    info, side, channels = weights.value.info, tile + 2, weights.channels
-    gain, dtype = (1, np.float32) if info.is_float else (4, np.int16)
-    both_axes = (np.kron(_WINOGRAD_WEIGHTS[tile], _WINOGRAD_WEIGHTS[tile]) * gain).astype(np.float32)
-
-    def transform(stored: Array) -> Array:
-        taps = (
-            info.with_shape(stored.shape).centered(stored, np.float32).reshape(channels, 9, -1).swapaxes(0, 1)
-        )
-        return np.asarray(np.tensordot(both_axes, taps, 1), dtype)
-
-    def spread(bias: Array) -> Array:
-        biases = np.zeros((side * side, channels), bias.dtype)
-        biases[side + 1] = gain * bias.reshape(-1)
-        return biases
-
-    shape = side * side, channels, weights.depth // 9
-    bias = weights.bias
-    return weights._replace(
-        value=weights.value.derived(
-            TensorInfo(shape, dtype), ("winograd", tile, info.quantization), transform
-        ),
-        bias=bias and bias.derived(bias.info.with_shape(shape[:2]), ("winograd", tile), spread),
-        matrices=side * side,
-    )

@@ -9,8 +9,8 @@ import numpy as np
 from armnn_py import ops
 from armnn_py.backends.cpu.chains import MIN_ROWS
 from armnn_py.backends.cpu.steps import Assembler, Value, one_to_one, workloads
-from armnn_py.backends.cpu.workloads import products
-from armnn_py.backends.cpu.workloads.arithmetic import NO_SCALES, Pass, run_weighted, sums_fit
+from armnn_py.backends.cpu.workloads import products, winograd
+from armnn_py.backends.cpu.workloads.arithmetic import NO_SCALES, Pass, run_weighted
 from armnn_py.backends.cpu.workloads.copying import copy_view, layout, transposed
 from armnn_py.backends.cpu.workloads.packing import Weights
 from armnn_py.backends.cpu.workloads.products import Product
@@ -93,18 +93,16 @@ def convolution(
 
     def multiply(p: Pass) -> None:
         product = product_of(a, p, windows)
-        can_transform = groups == 1 and p.output is output and _suits_winograd(product)
+        can_transform = groups == 1 and p.output is output and winograd.can_transform(product)
         decline_unless(
             can_transform or op.method != "Winograd",
             "Winograd needs constant 3 x 3 weights, stride 1 and no dilation",
         )
         tile = (
-            products.winograd_tile(a, product)
-            if can_transform and op.method in ("Default", "Winograd")
-            else 1
+            winograd.fastest_tile(a, product) if can_transform and op.method in ("Default", "Winograd") else 1
         )
         if tile > 1 or op.method == "Winograd":
-            products.convolve_winograd(a, product, max(tile, 2))
+            winograd.convolve(a, product, max(tile, 2))
         elif groups > 1:
             for group in range(groups):
                 products.convolve(a, _group_of(product, group, groups))
@@ -114,15 +112,6 @@ def convolution(
             products.convolve(a, product)
 
     run_weighted(a, op, output, x, Weights(weights, weights.shape[0], bias, NO_SCALES), multiply, x.shape[0])
-
-
-def _suits_winograd(product: Product) -> bool:
-    weights = product.weights
-    return (
-        all((w.kernel, w.stride, w.dilation) == (3, 1, 1) for w in product.windows)
-        and all(value.is_constant for value in (weights.value, weights.bias) if value)
-        and (weights.value.info.is_float or sums_fit(weights, 2**29))
-    )
 
 
 def _patches(a: Assembler, x: Value, windows: tuple[Window, ...]) -> Value:
