@@ -83,31 +83,26 @@ def reduce(a: Assembler, op: ops.Reduce, output: Value, x: Value) -> None:
         output, x = as_bytes(a, output), as_bytes(a, x)
     runs = _reduced_runs(op, x)
     count = math.prod(x.shape[axis] for run in runs for axis in run)
-    is_sum = op.operation in ("Sum", "Mean")
-    if is_wide_integer(x) and x.info.same_encoding(output.info) and op.operation == "Mean":
+    is_sum, is_stored_alike = op.operation in ("Sum", "Mean"), x.info.same_encoding(output.info)
+    is_folded = is_stored_alike and (is_wide_integer(x) or (x.info.is_float and op.operation == "Prod"))
+    is_long_sum = is_sum and x.itemsize == 2 and x.info.is_quantized and could_overflow(x, count)
+    if not (is_folded or is_long_sum):
+        check_reduction(op.operation, output, x, count)
+
+    if count == 1 and is_stored_alike:
+        a.alias(output, x)
+    elif is_folded and op.operation == "Mean":
         means = a.apply(ops.ElementwiseBinary("Div"), _wide_sums(a, runs, output, x), scalar(count, "int64"))
         a.apply(ops.Cast(output.info.dtype.name), means, into=output)
-    elif x.info.same_encoding(output.info) and (
-        is_wide_integer(x) or (x.info.is_float and op.operation == "Prod")
-    ):
-        _in_stages(a, _fold, op.operation, runs, output, x)
-    elif is_sum and x.itemsize == 2 and x.info.is_quantized and could_overflow(x, count):
+    elif is_long_sum:
         require_real(output, x)
         zeros = scalar(count * x.info.zero_point, "int64")
         steps = a.apply(ops.ElementwiseBinary("Sub"), _wide_sums(a, runs, output, x), zeros)
         convert_steps(a, output, steps, scale=_scale(op.operation, output, x, count))
+    elif is_sum and x.info.is_quantized:  # It is rounded once, so it takes all its terms together.
+        _reduce_real(a, op.operation, output, _brought_together(a, x, [axis for run in runs for axis in run]))
     else:
-        check_reduction(op.operation, output, x, count)
-        if count == 1 and x.info.same_encoding(output.info):
-            a.alias(output, x)
-        elif is_sum and x.info.is_quantized:  # It is rounded once, so it takes all its terms together.
-            axes = [axis for run in runs for axis in run]
-            first = axes[0] if axes else len(x.shape)
-            others = [axis for axis in range(first, len(x.shape)) if axis not in axes]
-            joined = transposed(a, x, [*range(first), *axes, *others])
-            _reduce_real(a, op.operation, output, _around(joined, range(first, first + len(axes))))
-        else:
-            _in_stages(a, _reduce_real, op.operation, runs, output, x)
+        _in_stages(a, _fold if is_folded else _reduce_real, op.operation, runs, output, x)
 
 
 def _reduced_runs(op: ops.Reduce, x: Value) -> list[list[int]]:
@@ -121,6 +116,13 @@ def _around(x: Value, run: Sequence[int]) -> Value:
     """As [outer, count, inner], with a run of axes in the middle."""
     begin, end = (run[0], run[-1] + 1) if run else (len(x.shape),) * 2
     return x.reshaped(map(math.prod, (x.shape[:begin], x.shape[begin:end], x.shape[end:])))
+
+
+def _brought_together(a: Assembler, x: Value, axes: list[int]) -> Value:
+    """`_around` for axes that may be apart."""
+    first = axes[0] if axes else len(x.shape)
+    others = [axis for axis in range(first, len(x.shape)) if axis not in axes]
+    return _around(transposed(a, x, [*range(first), *axes, *others]), range(first, first + len(axes)))
 
 
 def _in_stages(
