@@ -145,6 +145,17 @@ def where(op: ops.Where, output: TensorInfo, x: Tensor) -> Array:
 
 @defines(ops.Unique)
 def unique(op: ops.Unique, output: TensorInfo, x: Tensor) -> list[Array]:
-    _, firsts, places = np.unique(x.data, return_index=True, return_inverse=True, equal_nan=False)
-    order = np.argsort(firsts)
-    return [x.data[firsts[order]], np.argsort(order)[places]]
+    keys, count = _small_keys(x.data), len(x.data)
+    firsts = np.full(keys.max(initial=0) + 1, count)
+    np.minimum.at(firsts, keys, np.arange(count))
+    in_order = np.sort(firsts[firsts < count])
+    places = np.empty(len(firsts), op.dtype)
+    places[keys[in_order]] = np.arange(len(in_order))
+    return [x.data[in_order], places.take(keys)]
+
+
+def _small_keys(values: Array) -> Array:
+    """Numbers that can index a table, and are equal where those are. Each NaN has its own."""
+    if values.dtype.kind in "iu" and values.size and int(values.max()) - int(values.min()) < 4 * values.size:
+        return np.asarray(np.subtract(values, values.min(), dtype=np.intp, casting="unsafe"))
+    return np.unique(values, return_inverse=True, equal_nan=False)[1]

@@ -12,7 +12,8 @@ from armnn_py.graph import Array, Tensor, TensorInfo
 @defines(ops.Rfft2d)
 def rfft2d(op: ops.Rfft2d, output: TensorInfo, x: Tensor) -> Array:
     height, width = op.lengths
-    return np.fft.rfft2(x.data[..., :height, :width].astype(np.float64), op.lengths)
+    rows = np.fft.rfft(x.data[..., :height, :width].astype(np.float64), width)
+    return np.fft.fft(rows, height, -2) if height > 1 else rows
 
 
 @defines(ops.ComplexPart)

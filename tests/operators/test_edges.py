@@ -250,3 +250,20 @@ def test_mediapipe_s_unpooling_puts_each_maximum_back():
     np.testing.assert_allclose(places.squeeze(), [[1.1, 3.1], [2.1, 0.1]], rtol=1e-6)
     (restored,) = case_of("MaxUnpooling2D", maxima, places, custom_options=options).run("CpuRef")
     assert restored.squeeze().tolist() == [[0, 5, 0, 0], [0, 0, 0, -1], [0, 0, 7, 0], [8, 0, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype", "places"),
+    [
+        ([127, -128] * 40 + [0], "int8", [0, 1] * 40 + [2]),
+        ([2**63 - 1, -(2**63), 5, 2**63 - 1], "int64", [0, 1, 2, 0]),
+        ([2**63 - 1, 2**63 - 3, 2**63 - 1], "int64", [0, 1, 0]),
+        ([np.nan, 0.0, np.nan, -0.0, -1], "float32", [0, 1, 2, 1, 3]),
+        ([], "int32", []),
+    ],
+)
+def test_unique_at_the_ends_of_a_type(values, dtype, places):
+    x = given(values, dtype)
+    distinct, found = case_of("UNIQUE", x, outputs=[dtype, "int32"], idx_out_type="INT32").run("CpuRef")
+    assert (found.tolist(), len(distinct)) == (places, len(set(places)))
+    np.testing.assert_array_equal(distinct[found], x.data)
