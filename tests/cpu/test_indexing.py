@@ -154,6 +154,15 @@ def test_convolution_3d():
     s.check(*(s.weighted(ops.Convolution3d(*choice), x, 3, 3, 3, 3, 10) for choice in choices))
 
 
+def test_transposed_convolution_3d():
+    s = Sketch("float32")
+    x = s.input(2, 3, 5, 4, 6)
+    paddings = "same", "valid", ((0, 1), (3, 0), (1, 1))
+    choices = itertools.product(((1, 1, 1), (2, 2, 2), (2, 1, 3)), paddings, ((1, 1, 1), (2, 2, 1)))
+    layers = [ops.TransposeConvolution3d(*choice, activation=ops.Activation("ReLu")) for choice in choices]
+    s.check(*(s.weighted(op, x, 3, 3, 2, 5, 6) for op in layers))
+
+
 @pytest.mark.parametrize("dtype", ["int8", "int16", "float32", "int64"])
 def test_reversing_filling_and_padding(dtype):
     s = Sketch("float32")
