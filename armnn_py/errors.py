@@ -6,6 +6,10 @@ from __future__ import annotations
 class Error(Exception):
     """Base of every error that armnn_py raises."""
 
+    def locate(self, place: object) -> None:
+        """Puts `place` in front of the message."""
+        self.args = (f"{place}: {self}",)
+
 
 class FileError(Error):
     """A file cannot be read or written."""
@@ -35,7 +39,7 @@ class NotBuiltError(BackendError):
     """The package's compiled module is missing or cannot be loaded."""
 
 
-class located:  # noqa: N801 - a class, because it wraps every layer and a generator is slow to enter
+class located:  # noqa: N801 - a class, because a generator is slow to enter
     """Puts `place` in front of the message of any `Error` raised inside the `with` block."""
 
     def __init__(self, place: object) -> None:
@@ -46,7 +50,7 @@ class located:  # noqa: N801 - a class, because it wraps every layer and a gener
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, Error):
-            error.args = (f"{self.place}: {error}",)
+            error.locate(self.place)
 
 
 def require(condition: object, message: str) -> None:

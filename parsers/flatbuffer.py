@@ -47,6 +47,7 @@ class _Decoder:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self.size = len(data)
+        self.bytes = np.frombuffer(data, np.uint8)
         self.allowance = _MAX_REUSE * len(data)
         self.layouts: dict[tuple[str, int], _Layout] = {}
 
@@ -109,18 +110,22 @@ class _Decoder:
         self.claim(start, size, "a string", size)
         return self.data[start : start + size].decode(errors="replace")
 
-    def array(self, code: str, position: int) -> Array:
-        """A view of the file. Bytes cost nothing, since they stay where they are."""
-        count, start = self.number("I", position, "a length"), position + 4
-        size = count * _NUMBERS[code].size
-        self.claim(start, size, "a vector", 0 if code == "B" else size)
-        return np.ndarray(count, code, self.data, start)
+    def blob(self, _: str, position: int) -> Array:
+        size, start = self.number("I", position, "a length"), position + 4
+        self.claim(start, size, "a vector", 0)
+        return self.bytes[start : start + size]
 
-    def numbers(self, code: str, position: int) -> tuple[Any, ...]:
+    def numbers(self, code: str, position: int, longest_tuple: int = 2**32) -> Any:
         count, start = self.number("I", position, "a length"), position + 4
         size = count * _NUMBERS[code].size
         self.claim(start, size, "a vector", size)
+        if count > longest_tuple:
+            return self.bytes[start : start + size].view(code)
         return struct.unpack_from(f"<{count}{code}", self.data, start)
+
+    def per_channel(self, code: str, position: int) -> Any:
+        """Scales or zero points, of which a model can have tens of thousands."""
+        return self.numbers(code, position, 1)
 
     def number(self, code: str, position: int, what: str) -> Any:
         number = _NUMBERS[code]
@@ -151,4 +156,6 @@ def _reader(field: Field) -> tuple[_Reader, str]:
         return _Decoder.string, "string"
     if field.kind == "table":
         return _Decoder.tables if field.is_vector else _Decoder.table, field.type
-    return _Decoder.array if field.is_array else _Decoder.numbers, field.type
+    if field.name in ("scale", "zero_point"):
+        return _Decoder.per_channel, field.type
+    return _Decoder.blob if field.type == "B" else _Decoder.numbers, field.type

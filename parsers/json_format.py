@@ -123,7 +123,7 @@ def _field(field: Field, value: Any, siblings: Tree) -> Any:
     if not isinstance(value, list | tuple | bytes | np.ndarray):
         raise _mismatch(value, "a list")
     if field.kind == "number":
-        return _numbers(field, value)
+        return _numbers(field.type, value)
     tables = []
     for index, item in enumerate(value):
         with located(f"item {index}"):
@@ -142,14 +142,14 @@ def _scalar(field: Field, value: Any) -> Any:
     return schema.names(field.enum).get(number, number)
 
 
-def _numbers(field: Field, values: Any) -> Any:
+def _numbers(code: str, values: Any) -> Any:
     """A vector, as the flatbuffer would hold it."""
-    code, values = field.type, values.tolist() if isinstance(values, np.ndarray) else values
+    values = values.tolist() if isinstance(values, np.ndarray) else values
     try:
         packed = bytes(values) if code == "B" else struct.pack(f"<{len(values)}{code}", *values)
     except (TypeError, ValueError, OverflowError, struct.error):
         packed = struct.pack(f"<{len(values)}{code}", *(_number(code, value) for value in values))
-    return np.frombuffer(packed, code) if field.is_array else struct.unpack(f"<{len(values)}{code}", packed)
+    return np.frombuffer(packed, np.uint8) if code == "B" else struct.unpack(f"<{len(values)}{code}", packed)
 
 
 def _number(code: str, value: Any) -> Any:

@@ -4,8 +4,8 @@ Importing that package runs all of its 187 modules. A model needs about twenty, 
 one by one.
 
 The readers and the writer exchange *trees*: a table is a dict by field name, an enum is its name
-(or its number, if the schema has no name for it), and a vector is a tuple or, for bytes, scales and zero
-points, an array.
+(or its number, if the schema has no name for it), and a vector is a tuple or, for bytes, an array.
+A flatbuffer's per-channel scales and zero points are arrays too.
 """
 
 from __future__ import annotations
@@ -37,11 +37,6 @@ class Field(NamedTuple):
     def is_offset(self) -> bool:
         """Whether the table holds an offset to the value, and not the value itself."""
         return self.is_vector or self.kind != "number"
-
-    @property
-    def is_array(self) -> bool:
-        """Whether it is one of the vectors that are often long, which trees hold as arrays."""
-        return self.is_vector and (self.type == "B" or self.name in ("scale", "zero_point"))
 
 
 NUMBER_CODES = {

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from armnn_py.errors import InputError, MalformedModelError, UnsupportedError, located
+from armnn_py.errors import Error, InputError, MalformedModelError, UnsupportedError, located
 from armnn_py.graph.op import Constant, Input, Op, Output
 from armnn_py.graph.tensor import UNKNOWN_SHAPE, Array, TensorInfo
 
@@ -172,13 +172,14 @@ class Layer:
         """
         inputs = self.input_infos
         declared = [slot.declared for slot in self.output_slots]
-        if not resized and same_objects(self._checked, (self.op, *inputs, *declared)):
+        if self._checked and not resized and same_objects(self._checked, (self.op, *inputs, *declared)):
             return
-        with located(self):
-            try:
-                infos = infer_outputs(self.op, inputs, declared, check_shapes=not resized)
-            except MalformedModelError:
-                if not self.network.provisional or all(slot.value is not None for slot in self.sources):
+        try:
+            infos = infer_outputs(self.op, inputs, declared, check_shapes=not resized)
+        except Error as error:
+            may_fit_later = self.network.provisional and any(slot.value is None for slot in self.sources)
+            with located(self):
+                if not (may_fit_later and isinstance(error, MalformedModelError)):
                     raise
                 infos = infer_outputs(self.op, [info.with_shape(UNKNOWN_SHAPE) for info in inputs], declared)
         for slot, info in zip(self.output_slots, infos, strict=True):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from array import array
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,30 +19,32 @@ if TYPE_CHECKING:
 class Quantization:
     """real = (stored - zero_point) * scale, for a whole tensor or for each index along `axis`."""
 
-    __slots__ = ("_key", "axis", "scales", "zero_point_range", "zero_points")
+    __slots__ = ("_key", "axis", "scale_range", "zero_point_range")
 
     def __init__(self, scale: ArrayLike, zero_point: ArrayLike = 0, axis: int | None = None) -> None:
-        with np.errstate(over="ignore"):
-            scales = np.array(scale, np.float32).ravel()
-        zero_points = np.array(zero_point, np.int64).ravel()
-        require(scales.size, "quantization has no scale")
+        scales, zero_points = _vector(scale, "f"), _vector(zero_point, "q")
+        count = len(scales)
+        require(count, "quantization has no scale")
         least, greatest = _extremes(scales)
         if not 0 < least <= greatest < math.inf:
-            bad = scales[~(np.isfinite(scales) & (scales > 0))][0]
+            bad = next(value for value in np.asarray(scales) if not 0 < value < math.inf)
             raise MalformedModelError(f"quantization scale is {bad}; expected a positive number")
-        if zero_points.size not in (1, scales.size):
-            raise MalformedModelError(
-                f"quantization has {scales.size} scales but {zero_points.size} zero points"
-            )
-        if scales.size > 1 and axis is None:
-            raise MalformedModelError(f"{scales.size} scales need an axis")
-        self.scales: Array = scales
-        self.zero_points: Array = (
-            zero_points if zero_points.size == scales.size else zero_points.repeat(scales.size)
-        )
+        if len(zero_points) not in (1, count):
+            raise MalformedModelError(f"quantization has {count} scales but {len(zero_points)} zero points")
+        if count > 1 and axis is None:
+            raise MalformedModelError(f"{count} scales need an axis")
+        self.axis = axis if count > 1 else None
+        self.scale_range: tuple[float, float] = least, greatest
         self.zero_point_range: tuple[int, int] = _extremes(zero_points)
-        self.axis = axis if scales.size > 1 else None
-        self._key = scales.tobytes(), self.zero_points.tobytes(), self.axis
+        self._key = scales.tobytes(), zero_points.tobytes() * (count // len(zero_points)), self.axis
+
+    @property
+    def scales(self) -> Array:
+        return np.frombuffer(self._key[0], np.float32)
+
+    @property
+    def zero_points(self) -> Array:
+        return np.frombuffer(self._key[1], np.int64)
 
     def broadcastable(self, rank: int) -> tuple[Array, Array]:
         """Scales and zero points, shaped to broadcast against a tensor of this rank."""
@@ -60,8 +63,16 @@ class Quantization:
         return f"Quantization({self.scales.size} scales, axis={self.axis})"
 
 
-def _extremes(values: Array) -> tuple[Any, Any]:
+def _vector(values: ArrayLike, code: str) -> Array | array[Any]:
+    """Most tensors of a file have one number, which NumPy takes several times as long to wrap."""
+    if isinstance(values, tuple) and len(values) == 1:
+        return array(code, values)
+    with np.errstate(over="ignore"):
+        return np.asarray(values, code).ravel()
+
+
+def _extremes(values: Array | array[Any]) -> tuple[Any, Any]:
     """The least and greatest value, or NaN. `min` and `max` take several times as long to start."""
-    if values.size == 1:
-        return (values.item(),) * 2
+    if isinstance(values, array):
+        return values[0], values[0]
     return values.item(values.argmin()), values.item(values.argmax())

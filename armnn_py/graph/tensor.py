@@ -78,7 +78,7 @@ class TensorInfo:
     def scale(self) -> float:
         """The per-tensor scale; 0 for a plain or per-channel tensor."""
         q = self.quantization
-        return q.scales.item() if q and q.axis is None else 0.0
+        return q.scale_range[0] if q and q.axis is None else 0.0
 
     @property
     def zero_point(self) -> int:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from armnn_py.errors import Error, MalformedModelError, UnsupportedError, located, require
+from armnn_py.errors import Error, MalformedModelError, UnsupportedError, require
 from armnn_py.graph import UNKNOWN_SHAPE, Array, Constant, Network, OutputSlot, StandIn, TensorInfo
 from armnn_py.limits import MemoryTally
 from armnn_py.ops.control import StateInput, StateOutput
@@ -111,8 +111,11 @@ class Scope:
     def declared(self, index: int) -> TensorInfo:
         """A tensor's info as the file gives it."""
         if index not in self._declared:
-            with located(self._describe(index)):
-                self._declared[index] = self.subgraph.tensors[index].info
+            try:
+                self._declared[index] = tensors.describe(self.subgraph.tensors[index])
+            except Error as error:
+                error.locate(self._describe(index))
+                raise
         return self._declared[index]
 
     def expected(self, index: int) -> TensorInfo:
@@ -155,9 +158,12 @@ class Scope:
         if index not in self._values:
             tensor, info = self.subgraph.tensors[index], self.declared(index)
             has_value = tensor.is_constant or (not info.size and index not in self._written)
-            with located(self._describe(index)):
+            try:
                 self.job.memory.add(info.nbytes if has_value else 0)
                 self._values[index] = tensors.decode(tensor, info) if has_value else None
+            except Error as error:
+                error.locate(self._describe(index))
+                raise
         return self._values[index]
 
     def _check_arguments(self, infos: Sequence[TensorInfo]) -> None:
@@ -183,7 +189,7 @@ class Scope:
         except UnsupportedError as error:
             self._stand_in(node, f"{name} ({error})", place)
         except Error as error:
-            error.args = (f"{place} ({name}): {error}",)
+            error.locate(f"{place} ({name})")
             raise
         if len(node.results) != node.output_count:
             raise MalformedModelError(
