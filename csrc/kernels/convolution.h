@@ -1,8 +1,9 @@
 // Convolution as a matrix product over pointers to the input. Fully connected layers and matrix
 // products are 1 x 1 convolutions.
 //
-// A run is one tap of the kernel or, for inputs with few channels, a whole row of taps; only then
-// are the pixels at the left and right edges copied, to put padding beside them.
+// A run is one tap of the kernel or, for inputs with few channels, a whole row of taps. Such a run
+// can hang over the left or right edge: staged rows have a margin of padding for that, and otherwise
+// the run is copied.
 #pragma once
 #include "matmul.h"
 
@@ -11,12 +12,13 @@ typedef struct {
   const ann_convolution *p;
   int64_t image, taps_per_run, pixel_stride;  // The stride counts factors.
   const factor *padding;                      // A run of it.
-  factor *staged, *edges;
-  int64_t first_staged_row;
+  factor *staged, *edges;                     // Only one is needed, so they share memory.
+  int64_t first_staged_row, margin;  // In pixels, before and after each staged row.
 } gatherer;
 
 INLINE const factor *input_row(const gatherer *g, int64_t y) {
-  if (STAGES_INPUT) return g->staged + (y - g->first_staged_row) * g->p->x.size * g->p->depth;
+  if (STAGES_INPUT)
+    return g->staged + ((y - g->first_staged_row) * (g->p->x.size + g->margin) + g->margin) * g->p->depth;
   return row_at(g->task, 1, g->image * g->p->y.size + y);
 }
 
@@ -40,10 +42,13 @@ static void stage_rows(gatherer *g, int64_t top, int64_t bottom) {
     } else {
       for (int64_t x = 0; x < p->x.size; x++) widen(out + x * p->depth, in + x * pitch, p->depth);
     }
+    if (!g->margin) continue;
+    copy_bytes(out - g->margin * p->depth, g->padding, g->margin * p->depth * sizeof(factor));
+    copy_bytes(out + p->x.size * p->depth, g->padding, g->margin * p->depth * sizeof(factor));
   }
 }
 
-// A run that starts at input column `x` and is not wholly inside the row.
+// A run that starts at input column `x` and is not wholly inside the row and its margins.
 static const factor *edge_run(gatherer *g, const factor *row, int64_t x) {
   const int64_t depth = g->p->depth, left = MAX(x, 0), right = MIN(x + g->taps_per_run, g->p->x.size);
   if (left >= right) return g->padding;
@@ -72,6 +77,7 @@ static void gather_pixels(gatherer *g, pixel_block *block, int64_t y, int64_t fi
 
   const factor **list = block->inputs + block->count;
   const int64_t pixel_bytes = g->pixel_stride * sizeof(factor);
+  const int64_t last_start = p->x.size + g->margin - g->taps_per_run;
   for (int64_t ky = 0; ky < p->y.kernel; ky++) {
     const int64_t input_y = y * p->y.stride - p->y.before + ky * p->y.dilation;
     const factor *row = input_y >= 0 && input_y < p->y.size ? input_row(g, input_y) : NULL;
@@ -83,8 +89,9 @@ static void gather_pixels(gatherer *g, pixel_block *block, int64_t y, int64_t fi
       const int64_t x = first * p->x.stride - p->x.before + kx * p->x.dilation;
       fill_pointers(list, count, (uintptr_t)row + x * pixel_bytes, p->x.stride * pixel_bytes);
       int64_t i = 0;
-      for (; i < count && x + i * p->x.stride < 0; i++) list[i] = edge_run(g, row, x + i * p->x.stride);
-      for (int64_t j = count - 1; j >= i && x + j * p->x.stride + g->taps_per_run > p->x.size; j--)
+      for (; i < count && x + i * p->x.stride < -g->margin; i++)
+        list[i] = edge_run(g, row, x + i * p->x.stride);
+      for (int64_t j = count - 1; j >= i && x + j * p->x.stride > last_start; j--)
         list[j] = edge_run(g, row, x + j * p->x.stride);
     }
   }
@@ -125,11 +132,9 @@ KERNEL(WEIGHTED(convolution)) {
   g.pixel_stride = STAGES_INPUT ? p->depth : p->input_pixel_stride / (int64_t)sizeof(factor);
   factor *padding = p->is_padded ? carve_filled(&scratch, packing->run_depth, p->padding_value) : NULL;
   g.padding = padding;
+  g.margin = STAGES_INPUT && padding ? g.taps_per_run - 1 : 0;
   const factor *ones = packing->excess ? carve_filled(&scratch, packing->run_depth, 1) : NULL;
   if (ones) block.corrections = carve(&scratch, block.capacity * sizeof(sum));
-  factor *edges =
-      carve(&scratch,
-            g.taps_per_run > 1 ? p->block_pixels * packing->runs * packing->run_depth * sizeof(factor) : 0);
   g.staged = (factor *)scratch;
   const int64_t panel_bytes = packing->panel_vectors * LANES * (p->result.type == ANN_Q8 ? 1 : 4);
 
@@ -145,7 +150,7 @@ KERNEL(WEIGHTED(convolution)) {
     if (STAGES_INPUT) stage_rows(&g, y, y + rows);
 
     for (const int64_t bottom = y + rows; y < bottom;) {
-      block.count = 0, g.edges = edges;
+      block.count = 0, g.edges = g.staged;
       while (y < bottom && block.count < p->block_pixels) {
         const int64_t count = MIN(p->x.outputs - x, p->block_pixels - block.count);
         gather_pixels(&g, &block, y, x, count);

@@ -127,11 +127,11 @@ def convolve(a: Assembler, product: Product, label: str = "") -> None:
     )
     block_rows = max(1, block // across.outputs)
     run_bytes = taps_per_run * product.depth * size
-    staged_rows = min((block_rows - 1) * down.stride + down.span, down.size) * is_staged
+    staged_rows = min((block_rows - 1) * down.stride + down.span, down.size)
+    staged_bytes = staged_rows * (across.size * product.depth * size + run_bytes) + run_bytes
     scratch = carved(
         *(runs * (block + 16) * 8, (block + 16) * 8, (block + 16) * 4, run_bytes, run_bytes),
-        block * runs * run_bytes * (taps_per_run > 1),
-        staged_rows * across.size * product.depth * size,
+        staged_bytes if is_staged else block * runs * run_bytes * (taps_per_run > 1),
     )
     fields = product.fields(packed) | {
         "block_rows": block_rows,
