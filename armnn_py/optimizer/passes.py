@@ -8,7 +8,7 @@ from typing import Any
 
 from armnn_py import ops
 from armnn_py.graph import Layer, Network, Op, computes
-from armnn_py.optimizer import clamps, conversions, folding, layout, padding, shapes, weights
+from armnn_py.optimizer import attention, clamps, conversions, folding, layout, padding, shapes, weights
 
 Rewrite = Callable[[Network, Layer, Any], Layer | None]
 """Looks at a layer, its operator and what feeds it. After a change, gives the layer to look at next."""
@@ -24,7 +24,10 @@ REWRITES: list[tuple[type[Op] | tuple[type[Op], ...], Rewrite]] = [
     (_MAY_BE_IDLE, shapes.remove_identity),
     (ops.Reshaping, shapes.merge_reshapes),
     (ops.Transpose, shapes.merge_transposes),
+    (ops.Transpose, shapes.cancel_across_reshape),
     (ops.Transpose, shapes.transpose_as_reshape),
+    (ops.Reshaping, attention.unflatten_before),
+    (ops.BatchMatMul, attention.unflatten_after),
     (ops.Reduce, shapes.reduce_without_transpose),
     (ops.BatchToSpaceNd, shapes.batch_to_space_as_depth_to_space),
     ((ops.ElementwiseBinary, ops.Comparison, ops.Select), shapes.remove_broadcast),

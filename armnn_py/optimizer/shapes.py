@@ -39,6 +39,21 @@ def merge_transposes(graph: Network, layer: Layer, op: ops.Transpose) -> Layer |
     return graph.replace(layer, op.but(permutation=axes), [first.source])
 
 
+def cancel_across_reshape(graph: Network, layer: Layer, op: ops.Transpose) -> Layer | None:
+    """transpose(reshape(transpose(x))) becomes reshape(x), if the reshape only changes axes of size 1."""
+    reshape = producer(layer.sources[0], ops.Reshaping)
+    if not reshape or not (first := producer(reshape.source, ops.Transpose)):
+        return None
+    shape, reshaped = first.source.info.shape, reshape.layer.output.info.shape
+    origins = [axis for axis in first.op.axes() if shape[axis] != 1]
+    places = [axis for axis, size in enumerate(reshaped) if size != 1]
+    if [shape[axis] for axis in origins] != [reshaped[axis] for axis in places]:
+        return None
+    if [origins[places.index(axis)] for axis in op.axes() if axis in places] != sorted(origins):
+        return None
+    return graph.replace(layer, ops.Reshape(layer.output.info.shape), [first.source])
+
+
 def transpose_as_reshape(graph: Network, layer: Layer, op: ops.Transpose) -> Layer | None:
     """A transpose that moves only axes of size 1 becomes a reshape."""
     if not keeps_order(layer.input_infos[0].shape, op.axes()):

@@ -17,8 +17,9 @@ MAX_LAYERS = 8
 MIN_ROWS = 12
 """Below this, threads do better splitting each layer by channels."""
 
-# Costs in cycles: of threads meeting, of calling a kernel, and for each byte that leaves the cache.
-_MEETING, _CALL, _SPILL = 2000, 150, 1 / 12
+# Costs in cycles: of threads meeting, of calling a kernel, and for each byte that leaves the cache: in a
+# whole tensor, or in bands, which are used again and so stay in the next level.
+_MEETING, _CALL, _SPILL, _OVERFLOW = 2000, 150, 1 / 12, 1 / 24
 
 
 class Footprint(NamedTuple):
@@ -89,7 +90,7 @@ class Chain:
         """What running as a chain adds to the steps' own cost."""
         last = self.steps[-1]
         calls = len(self.steps) * last.rows / self.band_rows() if self.bands else 1
-        overflow = last.rows * max(0, self.fixed_bytes + self.row_bytes - 3 * BAND_BYTES) * _SPILL
+        overflow = last.rows * max(0, self.fixed_bytes + self.row_bytes - 3 * BAND_BYTES) * _OVERFLOW
         return _stage_cycles(last.operands[0].buffer.size) + calls * _CALL + 2 * self.recomputed + overflow
 
 

@@ -53,6 +53,9 @@ def test_folding_adds_only_so_much_in_all(monkeypatch):
         ([ops.Squeeze(), ops.ExpandDims(0)], []),
         ([TO_NCHW, TO_NHWC], []),
         ([TO_NCHW, TO_NCHW], ["Transpose"]),
+        ([TO_NCHW, ops.Reshape((4, 2, 3, 1)), ops.Transpose((1, 2, 3, 0))], ["Reshape"]),
+        ([TO_NCHW, ops.Squeeze(), ops.Transpose((2, 1, 0))], ["Transpose", "Reshape", "Transpose"]),
+        ([TO_NCHW, ops.Reshape((4, 3, 2)), ops.Transpose((1, 2, 0))], ["Transpose", "Reshape", "Transpose"]),
         ([ops.Transpose((1, 2, 0, 3))], ["Reshape"]),
         ([ops.Reshape((1, 1, 1, 24)), TO_NCHW, ops.Squeeze()], ["Reshape"]),
         ([ops.Pad(((0, 0),) * 4), ops.Tile((1,) * 4), ops.Slice((0,) * 4, (-1,) * 4), ops.Concat(1)], []),
@@ -67,6 +70,15 @@ def test_chains_of_movement_shorten(sketch, chain, types):
     for op in chain:
         x = sketch(op, x)
     assert sketch.types(x) == types
+
+
+def test_attention_keeps_its_heads_apart(sketch):
+    queries, keys, values = sketch.input(6, 5, 3), sketch.input(6, 3, 5), sketch.input(6, 5, 3)
+    scores = sketch(ops.Reshape((2, 3, 5, 5)), sketch(ops.BatchMatMul(), queries, keys))
+    shares = sketch(ops.Softmax(), sketch.binary("Add", scores, sketch.input(2, 1, 1, 5)))
+    layers = sketch.optimized(sketch(ops.BatchMatMul(), sketch(ops.Reshape((6, 5, 5)), shares), values))
+    squares = [layer.type for layer in layers if layer.output.info.shape[-2:] == (5, 5)]
+    assert squares == ["BatchMatMul", "ElementwiseBinary", "Softmax"]
 
 
 def test_equal_siblings_merge(sketch):
