@@ -44,13 +44,14 @@ INLINE void copy_few_bytes(char *restrict to, const char *restrict from, int64_t
          copy_ends(4, to, from, bytes) || copy_ends(2, to, from, bytes) || copy_ends(1, to, from, bytes));
 }
 
-// memcpy, without the call where that would cost more than the copy.
+// memcpy, without the call where that would cost more than the copy. On Zen 3, glibc's is also 12 times
+// slower when the destination lies just past the source within a page.
 INLINE void copy_bytes(void *restrict destination, const void *restrict source, int64_t bytes) {
   char *to = destination;
   const char *from = source;
   if (bytes <= VEC_BYTES) {
     copy_few_bytes(to, from, bytes);
-  } else if (bytes <= 16 * VEC_BYTES) {
+  } else if (bytes <= 16 * VEC_BYTES || ((uintptr_t)to - (uintptr_t)from - 1) % 4096 < 31) {
     for (int64_t i = 0; i + VEC_BYTES < bytes; i += VEC_BYTES) STORE(to + i, LOAD(vq8, from + i));
     STORE(to + bytes - VEC_BYTES, LOAD(vq8, from + bytes - VEC_BYTES));
   } else {
