@@ -74,7 +74,8 @@ def test_float_functions_over_their_whole_range():
         ops.Activation(name) for name in ("Sigmoid", "TanH", "Elu", "HardSwish", "Gelu", "GeluTanH", "ReLu")
     ]
     functions += [
-        ops.ElementwiseUnary(name) for name in ("Exp", "Log", "Sin", "Cos", "Floor", "Ceil", "Round", "Sign")
+        ops.ElementwiseUnary(name)
+        for name in ("Exp", "Log", "Rsqrt", "Sin", "Cos", "Floor", "Ceil", "Round", "Sign")
     ]
     for op in functions:
         s.network.add_output(repr(op), s.add(op, x))
