@@ -135,11 +135,15 @@ def segment_reduce(op: ops.SegmentReduce, output: TensorInfo, x: Tensor, ids: Te
 
 @defines(ops.Where)
 def where(op: ops.Where, output: TensorInfo, x: Tensor) -> Array:
-    places = np.flatnonzero(x.data != 0)
+    places = np.flatnonzero(x.data if x.data.dtype == bool else x.data != 0)
+    places = places.astype(
+        np.min_scalar_type(max((x.data.size, *x.data.shape)))
+    )  # Narrow integers divide faster.
     coordinates = np.empty((len(places), x.data.ndim), np.int64)
-    for axis in reversed(range(x.data.ndim)):  # Several times as fast as np.argwhere.
+    for axis in range(x.data.ndim - 1, 0, -1):  # Several times as fast as np.argwhere.
         rest = places // x.data.shape[axis]
         coordinates[:, axis], places = places - rest * x.data.shape[axis], rest
+    coordinates[:, :1] = places[:, None]
     return coordinates
 
 
