@@ -1,6 +1,5 @@
 // Sums, means and extremes over windows of pixels. A reduction over any axis but the last is one window.
-#include "functions.h"
-#include "encoding.h"
+#include "stored.h"
 
 typedef struct {
   int64_t begin, end;
@@ -13,6 +12,8 @@ INLINE span inside(const ann_window *w, int64_t output) {
 
 // Long float sums are taken in pieces, to keep their error small.
 enum { PIECE = 512 };
+// From this width, summing bytes in 16 bits repays widening the sums.
+enum { WIDE_WINDOW = 8 };
 
 typedef struct {
   const char *const *rows;
@@ -46,26 +47,41 @@ INLINE void pool_floats(ann_operation operation, int vecs, vf32 *results, const 
     EACH_VECTOR(v) results[v] += piece[v];
 }
 
+// In 16 bits, twice as many at a time, and in pieces that cannot overflow.
+INLINE void sum_bytes(vi32 *totals, const window *w, int64_t channel) {
+  enum { BYTE_PIECE = 128 };
+  for (int64_t y = 0; y < w->row_count; y++)
+    for (int64_t x = w->columns.begin; x < w->columns.end;) {
+      vi16 low = {0}, high = {0};
+      for (const int64_t end = MIN(x + BYTE_PIECE, w->columns.end); x < end; x++) {
+        const q8 *in = (const q8 *)w->rows[y] + x * w->pixel_stride + channel;
+        low += widen_bytes(in), high += widen_bytes(in + BLOCK / 2);
+      }
+      const vi16 piece[] = {low, high};
+      EACH_VECTOR(v) totals[v] += load_integers(ANN_Q16, piece, v * LANES);
+    }
+}
+
 INLINE void pool_integers(ann_type type, ann_operation operation, vf32 *results, const window *w,
                           int64_t channel, int32_t zero) {
   vi32 totals[BLOCK_VECS];
   const int32_t count = w->row_count * (w->columns.end - w->columns.begin);
   EACH_VECTOR(v)
     totals[v] = splat_int(operation == ANN_ADD ? 0 : operation == ANN_MAXIMUM ? INT16_MIN : INT16_MAX);
-  EACH_PIXEL(
-      w, size_of(type) * channel, EACH_VECTOR(v) {
-        const vi32 value = load_integers(type, in, v * LANES);
-        totals[v] = operation == ANN_ADD       ? totals[v] + value
-                    : operation == ANN_MAXIMUM ? int_max(totals[v], value)
-                                               : int_min(totals[v], value);
-      })
+  if (type == ANN_Q8 && w->columns.end - w->columns.begin >= WIDE_WINDOW) {
+    sum_bytes(totals, w, channel);
+  } else {
+    EACH_PIXEL(w, size_of(type) * channel, EACH_VECTOR(v) {
+      totals[v] = (vi32)combined(ANN_I32, operation, (vq8)totals[v], (vq8)load_integers(type, in, v * LANES));
+    })
+  }
   EACH_VECTOR(v) results[v] = to_float(totals[v] - (operation == ANN_ADD ? count * zero : zero));
 }
 
 // The extreme of bytes needs no widening, as its input and output are stored alike.
 INLINE vq8 pool_bytes(ann_operation operation, const window *w, int64_t channel, const ann_result *result) {
   vq8 best = splat_byte((int32_t)(operation == ANN_MAXIMUM ? result->low : result->high) + result->zero);
-  EACH_PIXEL(w, channel, best = (operation == ANN_MAXIMUM ? byte_max : byte_min)(best, LOAD(vq8, in)))
+  EACH_PIXEL(w, channel, best = combined(ANN_Q8, operation, best, LOAD(vq8, in)))
   return clamped_bytes(best, *result);
 }
 

@@ -37,6 +37,7 @@ def test_scatter(dtype):
         s.move(ops.ScatterNd((3, 3, width)), places, plain(s, dtype, 2, 9, width))
         for width, places in itertools.product(WIDTHS, indices)
     ]
+    results.append(s.move(ops.ScatterNd((3,)), given(s, s.rng.integers(0, 3, (9, 1))), plain(s, dtype, 9)))
     places = given(s, s.rng.integers(0, 7, (40, 2)))
     for values in (plain(s, dtype, 40), plain(s, dtype)):
         results.append(s.move(ops.SparseToDense((7, 19)), places, values, plain(s, dtype)))
@@ -133,7 +134,8 @@ def test_long_sums_of_extreme_bytes(dtype):
     s = Sketch(dtype)
     x = s.input(3, 9001)
     s.arrays["x0"][:2] = [[np.iinfo(dtype).min], [np.iinfo(dtype).max]]
-    s.check(s.add(ops.Reduce("Mean", (1,)), x, spread=3))
+    columns = s.move(ops.Transpose((1, 0)), x)
+    s.check(s.add(ops.Reduce("Mean", (1,)), x, spread=3), s.add(ops.Reduce("Mean", (0,)), columns, spread=3))
 
 
 @pytest.mark.parametrize("dtype", ["float32", "uint8", "int8"])
