@@ -26,30 +26,31 @@ class _Extent(NamedTuple):
 
 def check_calls(model: record.Model, entry: int) -> None:
     """The subgraphs that `entry` reaches must exist, must not recurse, and must be within the limits."""
-    extents: dict[int, _Extent] = {}
-
-    def measure(index: int, callers: tuple[int, ...]) -> _Extent:
-        if not 0 <= index < len(model.subgraphs):
-            raise MalformedModelError(
-                f"subgraph {callers[-1]} calls subgraph {index}; the model has {len(model.subgraphs)}"
-            )
-        if index in callers:
-            raise MalformedModelError(f"subgraph {index} calls itself, through {[*callers, index]}")
-        limits.check("nesting", len(callers), f"subgraph {index}")
-        if index not in extents:
-            operators = model.subgraphs[index].operators
-            inner = [
-                measure(operator.options.get(key, 0), (*callers, index))
-                for operator in operators
-                if not operator.is_custom
-                for key in CALLEES.get(operator.name, ())
-            ]
-            extents[index] = _Extent(
-                len(operators) + sum(extent.operators for extent in inner),
-                max((extent.nesting + 1 for extent in inner), default=0),
-            )
-        return extents[index]
-
-    total = measure(entry, ())
+    total = _measure(model, entry, (), {})
     limits.check("nesting", total.nesting, "the model")
     limits.check("layers", total.operators, "the model")
+
+
+def _measure(
+    model: record.Model, index: int, callers: tuple[int, ...], extents: dict[int, _Extent]
+) -> _Extent:
+    if not 0 <= index < len(model.subgraphs):
+        raise MalformedModelError(
+            f"subgraph {callers[-1]} calls subgraph {index}; the model has {len(model.subgraphs)}"
+        )
+    if index in callers:
+        raise MalformedModelError(f"subgraph {index} calls itself, through {[*callers, index]}")
+    limits.check("nesting", len(callers), f"subgraph {index}")
+    if index not in extents:
+        operators = model.subgraphs[index].operators
+        inner = [
+            _measure(model, operator.options.get(key, 0), (*callers, index), extents)
+            for operator in operators
+            if not operator.is_custom
+            for key in CALLEES.get(operator.name, ())
+        ]
+        extents[index] = _Extent(
+            len(operators) + sum(extent.operators for extent in inner),
+            max((extent.nesting + 1 for extent in inner), default=0),
+        )
+    return extents[index]
