@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "encoding.h"
 #include "suppression.h"
 
 // ---- DetectionOutput
@@ -97,7 +98,7 @@ KERNEL(detection_output) {
 // ---- BoundingBoxTransform, in the reference's float32 steps, so that quantized results are equal.
 
 enum { MOVED, BOXES, DELTAS, FACTORS };
-enum { STEPS_PER_PIXEL = 8, LEAST_BYTE = (q8)-1 < 0 ? -128 : 0 };
+enum { STEPS_PER_PIXEL = 8 };
 
 INLINE float corner_at(bool quantized, const void *corners, int i) {
   return quantized ? (float)((const uint16_t *)corners)[i] / STEPS_PER_PIXEL : ((const float *)corners)[i];

@@ -4,6 +4,7 @@
 #include "kernel.h"
 
 enum { BLOCK_VECS = 4, BLOCK = BLOCK_VECS * LANES };
+enum { LEAST_BYTE = (q8)-1 < 0 ? -128 : 0 };
 
 typedef VECTOR(int64_t, 2 * VEC_BYTES) vwide;  // As many lanes as a vi32.
 
@@ -53,8 +54,9 @@ INLINE vq8 clamped_bytes(vq8 stored, ann_result result) {
   return byte_min(byte_max(stored, low), splat_byte((int32_t)result.high + result.zero));
 }
 
-INLINE vi16 low_halves(vi32 a, vi32 b) {
 #define EVEN(lane, first) 2 * (lane + first)
+
+INLINE vi16 low_halves(vi32 a, vi32 b) {
   return SHUFFLE(vi16, (vi16)a, (vi16)b, LANE_LIST(EVEN, 0), LANE_LIST(EVEN, LANES));
 }
 

@@ -109,7 +109,7 @@ INLINE void cast_between(ann_type from, ann_type to, ann_task *task) {
         if (to == ANN_I64) STORE(block + 8 * v * LANES, __builtin_convertvector(values[v], vwide));
         if (to == ANN_I32) STORE(block + 4 * v * LANES, values[v]);
         if (to == ANN_Q16 && v % 2) STORE(block + v / 2 * VEC_BYTES, low_halves(values[v & ~1], values[v]));
-        if (to == ANN_Q8) values[v] = (q8)-1 < 0 ? values[v] << 24 >> 24 : values[v] & 255;
+        if (to == ANN_Q8) values[v] = ((values[v] - LEAST_BYTE) & 255) + LEAST_BYTE;
       }
       if (to == ANN_Q8) STORE(block, narrow(values[0], values[1], values[2], values[3], 0));
       for (int64_t done = 0; done < BLOCK * size_of(to); done += VEC_BYTES)

@@ -43,7 +43,7 @@ KERNEL(quantize_rows) {
                 high = MAX(greatest_of(ANN_F32, in, p->length, 1), 0);
     const float span = (high - low) / 255, step = span > 0 ? span : 1;
     const float lowest = at_most(number_at_least(nearest_whole(splat(low / step)), splat(-255)), splat(0))[0];
-    const ann_result bytes = {ANN_Q8, 1, lowest, lowest + 255, ((q8)-1 < 0 ? -128 : 0) - (int32_t)lowest};
+    const ann_result bytes = {ANN_Q8, 1, lowest, lowest + 255, LEAST_BYTE - (int32_t)lowest};
     STORE(row_at(task, 2, row), ((ann_encoding){ANN_Q8, step, bytes.zero}));
     for (int64_t i = 0; i < p->length; i += BLOCK) {
       vf32 steps[BLOCK_VECS];

@@ -105,3 +105,18 @@ def assert_agrees(found, expected):
     size = np.sqrt(np.mean(np.square(expected[np.isfinite(expected)], dtype=np.float64)))
     tolerance = 1e-4 if expected.dtype == np.float32 else 2e-3
     np.testing.assert_allclose(found, expected, rtol=tolerance, atol=tolerance * size)
+
+
+def given(s, values, dtype=None):
+    """An input with these values, and no quantization."""
+    name, array = f"x{len(s.arrays)}", np.asarray(values, dtype)
+    s.arrays[name] = array
+    return s.network.add_input(name, ann.TensorInfo(array.shape, array.dtype))
+
+
+def plain(s, dtype, *shape):
+    if dtype == "bool":
+        return given(s, s.rng.random(shape) < 0.2)
+    if dtype == "int64":
+        return given(s, s.rng.integers(-(2**63), 2**63, shape))
+    return given(s, s.values(shape, dtype))

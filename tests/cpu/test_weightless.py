@@ -1,4 +1,4 @@
-"""Element-wise, reducing and moving kernels against CpuRef."""
+"""Element-wise, pooling and moving kernels against CpuRef."""
 
 import numpy as np
 import pytest
@@ -117,21 +117,6 @@ def test_float16_layers():
     )
 
 
-def test_integers():
-    s = Sketch("int32")
-    a, b = (s.network.add_input(name, ann.TensorInfo((75,), np.int32)) for name in "ab")
-    s.arrays = {"a": s.values(75, np.int32), "b": np.int32([-1, 7, -(2**31), 1000, -3] * 15)}
-    names = ("Add", "Sub", "Mul", "Div", "FloorDiv", "FloorMod", "Maximum", "Minimum")
-    casts = [s.move(ops.Cast(name), a) for name in ("int64", "uint8", "int8", "bool", "float32")]
-    model = s.check(
-        *(s.move(ops.ElementwiseBinary(name), a, b) for name in names),
-        *casts,
-        s.move(ops.Comparison("Less"), a, b),
-    )
-    with pytest.raises(ann.InputError, match="divisor is 0"):
-        model.run(s.arrays | {"b": np.arange(-74, 1, dtype=np.int32)})
-
-
 @each_type
 def test_pooling(dtype):
     s = Sketch(dtype)
@@ -146,24 +131,6 @@ def test_pooling(dtype):
         ):
             window = (size, size), (stride, stride), padding, not isinstance(padding, str)
             results += [s.move(ops.Pooling2d("Max", *window), x), s.add(ops.Pooling2d("Average", *window), x)]
-    s.check(*results)
-
-
-@each_type
-def test_reductions(dtype):
-    s = Sketch(dtype)
-    results = []
-    for shape in ((2, 5, 7, 21), (1, 40, 33, 3), (3, 1, 2, 200)):
-        x = s.input(*shape)
-        for axes in ((3,), (1, 2), (0, 2), (1, 3), (0, 1, 2, 3)):
-            results += [s.add(ops.Reduce("Mean", axes), x), s.add(ops.Reduce("Sum", axes), x, spread=30)]
-            results += [s.move(ops.Reduce(name, axes), x) for name in ("Max", "Min")]
-        results += [
-            s.move(ops.ArgMinMax(name, axis, index), x)
-            for name, index in (("Max", "int64"), ("Min", "int32"))
-            for axis in (1, 3)
-        ]
-        results.append(s.add(ops.Softmax(0.7), x, spread=0.3))
     s.check(*results)
 
 

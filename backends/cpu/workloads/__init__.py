@@ -2,12 +2,14 @@
 
 from armnn_py.backends.cpu.workloads import (
     boxes,
+    casts,
     detection,
     elementwise,
     fused,
     image,
     indexing,
     movement,
+    normalization,
     recurrent,
     reduction,
     selection,
@@ -18,12 +20,14 @@ from armnn_py.backends.cpu.workloads import (
 
 __all__ = [
     "boxes",
+    "casts",
     "detection",
     "elementwise",
     "fused",
     "image",
     "indexing",
     "movement",
+    "normalization",
     "recurrent",
     "reduction",
     "selection",

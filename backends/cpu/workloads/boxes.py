@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from armnn_py.backends.cpu.steps import Assembler, Rows, Step, Value, carved, computed, workloads
+from armnn_py.backends.cpu.workloads.detection import BOX_BYTES, CANDIDATE_BYTES
 from armnn_py.backends.reference.boxes import box_factor_table
 from armnn_py.ops.boxes import CODE_TYPES, BoundingBoxTransform, DetectionOutput
 
-_CANDIDATE_BYTES, _CLASS_STATE_BYTES, _BOX_BYTES, _SCORE_BYTES = 12, 40, 16, 4
+_CLASS_STATE_BYTES, _SCORE_BYTES = 40, 4
 
 
 @workloads(DetectionOutput)
@@ -39,9 +40,9 @@ def detection_output(a: Assembler, op: DetectionOutput, *values: Value) -> None:
         row_count.rows(),
     ]
     scratch = carved(
-        count * classes * _CANDIDATE_BYTES,
+        count * classes * CANDIDATE_BYTES,
         classes * _CLASS_STATE_BYTES,
-        kept * _BOX_BYTES,
+        kept * BOX_BYTES,
         kept * _SCORE_BYTES,
     )
     a.add(Step("detection_output", "ann_detection_output", parameters, operands, scratch=scratch))

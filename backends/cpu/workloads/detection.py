@@ -16,7 +16,8 @@ from armnn_py.backends.cpu.steps import (
     workloads,
 )
 
-_CANDIDATE_BYTES, _BOX_BYTES = 12, 16
+CANDIDATE_BYTES, BOX_BYTES = 12, 16
+"""Of the structs in suppression.h."""
 
 
 @workloads(ops.DetectionPostProcess)
@@ -49,7 +50,7 @@ def detection_postprocess(a: Assembler, op: ops.DetectionPostProcess, *values: V
             parameters,
             [Rows(value.buffer) for value in (boxes, encodings, scores, anchors, *other_outputs)],
             scratch=carved(
-                max(count, classes) * _CANDIDATE_BYTES, most * classes * _CANDIDATE_BYTES, most * _BOX_BYTES
+                max(count, classes) * CANDIDATE_BYTES, most * classes * CANDIDATE_BYTES, most * BOX_BYTES
             ),
         )
     )

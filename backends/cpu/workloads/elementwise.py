@@ -13,15 +13,13 @@ from armnn_py.backends.cpu.steps import (
     Assembler,
     Value,
     computed,
-    constant,
     require_real,
     temporary,
     type_code,
     workloads,
 )
 from armnn_py.backends.cpu.workloads.broadcasting import map_elements
-from armnn_py.backends.cpu.workloads.copying import copy_view, layout
-from armnn_py.backends.interface import Declined, decline_unless
+from armnn_py.backends.interface import decline_unless
 from armnn_py.backends.reference.addition import fixed_sum
 from armnn_py.backends.reference.evaluation import stored_bounds
 from armnn_py.backends.tables import lookup_table
@@ -142,7 +140,7 @@ def binary(a: Assembler, op: ops.ElementwiseBinary, output: Value, x: Value, y: 
         and is_stored_alike
         and not op.activation
     ):
-        _stored_binary(a, op.operation, output, x, y)
+        stored_binary(a, op.operation, output, x, y)
         return
     if rule := fixed_sum(op, output.info, x.info, y.info):
         shifts = rule.first * a.isa.byte_shift(x.info.dtype) + rule.second * a.isa.byte_shift(y.info.dtype)
@@ -183,7 +181,7 @@ def _binary(
     if code in (lib.ANN_I32, lib.ANN_I64):
         is_plain = all(map(is_wide_integer, (output, x, y)))
         decline_unless(is_plain and bounds == UNBOUNDED, "it neither clamps nor rescales wide integers")
-        _stored_binary(a, name, output, x, y)
+        stored_binary(a, name, output, x, y)
     else:
         require_real(output, x, y)
         parameters = {"operation": operation_code(name), "result": a.result(output.info, bounds)}
@@ -191,14 +189,14 @@ def _binary(
         map_elements(a, "binary", parameters, output, [x, y], cycles=cycles)
 
 
-def _stored_binary(a: Assembler, name: str, output: Value, x: Value, y: Value) -> None:
+def stored_binary(a: Assembler, name: str, output: Value, x: Value, y: Value) -> None:
     parameters, refusal = {"operation": operation_code(name)}, "an integer divisor is 0"
     map_elements(a, "integer_binary", parameters, output, [x, y], cycles=0.07 * x.itemsize, refusal=refusal)
 
 
 @workloads(ops.LogicalBinary)
 def logical(a: Assembler, op: ops.LogicalBinary, output: Value, x: Value, y: Value) -> None:
-    _stored_binary(a, "Minimum" if op.operation == "And" else "Maximum", output, x, y)
+    stored_binary(a, "Minimum" if op.operation == "And" else "Maximum", output, x, y)
 
 
 @workloads(ops.Comparison)
@@ -237,55 +235,3 @@ def encoded_as(a: Assembler, x: Value, info: TensorInfo) -> Value:
     if x.info.same_encoding(info):
         return x
     return a.apply(ops.Quantize(info.dtype.name), x, into=temporary(info.with_shape(x.shape)))
-
-
-@workloads(ops.Cast)
-def cast(a: Assembler, op: ops.Cast, output: Value, x: Value) -> None:
-    """Stored values are converted, whatever their quantization."""
-    source, target = as_bytes(a, x) if x.info.dtype == bool else plain(x), plain(output)
-    kinds = type_code(source.info), type_code(target.info)
-    if x.info.dtype == output.info.dtype:
-        a.alias(output, x)
-    elif kinds == (lib.ANN_Q8, lib.ANN_Q8):
-        _reinterpret(a, target, source)
-    elif kinds == (lib.ANN_F32, lib.ANN_F16) or kinds[1] == lib.ANN_F32:
-        convert_steps(a, target, source)
-    elif lib.ANN_F16 in kinds:
-        a.apply(op, a.apply(ops.Cast("float32"), x), into=output)
-    elif kinds == (lib.ANN_Q8, lib.ANN_BOOL):
-        truths = a.apply(ops.Cast(a.isa.byte_type.name), source)._replace(info=output.info)
-        a.apply(ops.Select(), truths, scalar(True, "bool"), scalar(False, "bool"), into=output)
-    elif kinds[1] == lib.ANN_BOOL and kinds[0] in (lib.ANN_F32, lib.ANN_I32, lib.ANN_I64):
-        a.apply(ops.Comparison("NotEqual"), source, scalar(0, x.info.dtype.name), into=output)
-    elif output.info.dtype.kind in "iu" and kinds != (lib.ANN_F32, lib.ANN_I64):
-        map_elements(a, "cast", {"result": a.result(target.info)}, target, [source], cycles=0.3)
-    else:
-        raise Declined(f"it has no cast from {x.info.dtype} to {output.info.dtype}")
-
-
-@workloads(ops.Bitcast)
-def bitcast(a: Assembler, op: ops.Bitcast, output: Value, x: Value) -> None:
-    _reinterpret(a, output, x)
-
-
-def _reinterpret(a: Assembler, output: Value, x: Value) -> None:
-    """The same bits. Types of different widths share no memory, as it might not be aligned for the wider."""
-    source, target = (v._replace(info=TensorInfo((x.info.nbytes,), a.isa.byte_type)) for v in (x, output))
-    if a.isa.byte_shift(x.info.dtype) != a.isa.byte_shift(output.info.dtype):
-        _stored_binary(a, "Add", target, source, constant(np.array(0x80).astype(a.isa.byte_type)))
-    elif x.itemsize == output.itemsize:
-        a.alias(output, x)
-    else:
-        copy_view(a, source, layout(source), target)
-
-
-@workloads(ops.BatchNormalization)
-def batch_normalization(a: Assembler, op: ops.BatchNormalization, output: Value, *inputs: Value) -> None:
-    x, mean, variance, beta, gamma = (encoded_as(a, value, TensorInfo(())) for value in inputs)
-
-    def arithmetic(operation: str, left: Value, right: Value) -> Value:
-        return a.apply(ops.ElementwiseBinary(operation), left, right)
-
-    deviation = a.apply(ops.ElementwiseUnary("Sqrt"), arithmetic("Add", variance, scalar(op.epsilon)))
-    scaled = arithmetic("Mul", arithmetic("Sub", x, mean), arithmetic("Div", gamma, deviation))
-    a.apply(ops.Quantize(output.info.dtype.name), arithmetic("Add", scaled, beta), into=output)

@@ -1,4 +1,4 @@
-"""Reductions, arg-min and arg-max, softmax and normalization."""
+"""Reductions, arg-min and arg-max, and running sums."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ from armnn_py.backends.cpu.steps import (
     Rows,
     Step,
     Value,
-    computed,
     divide_up,
     one_to_one,
     require_real,
@@ -34,12 +33,12 @@ from armnn_py.backends.cpu.workloads.elementwise import (
 )
 from armnn_py.backends.cpu.workloads.image import REDUCTIONS, check_reduction, could_overflow, pool
 from armnn_py.backends.interface import decline_unless
-from armnn_py.backends.reference.reduction import rescale, softmax_table
+from armnn_py.backends.reference.reduction import rescale
 from armnn_py.graph import TensorInfo
 from armnn_py.ops.window import Window
 
 
-def _along_axis(
+def along_axis(
     a: Assembler,
     kernel: str,
     parameters: Parameters,
@@ -152,7 +151,7 @@ def _wide_sums(a: Assembler, runs: list[list[int]], output: Value, x: Value) -> 
 
 def _fold(a: Assembler, operation: str, output: Value, x: Value) -> None:
     name = "Mul" if operation == "Prod" else REDUCTIONS[operation]
-    _along_axis(
+    along_axis(
         a, "fold", {"operation": operation_code(name), "result": a.result(output.info)}, output, x, 1, 0.3
     )
 
@@ -172,7 +171,7 @@ def _reduce_real(a: Assembler, operation: str, output: Value, x: Value) -> None:
         "operation": operation_code(REDUCTIONS[operation]),
         "result": a.result(output.info, scale=_scale(operation, output, x, count)),
     }
-    _along_axis(a, "reduce", parameters, output, x, 1, 0.15)
+    along_axis(a, "reduce", parameters, output, x, 1, 0.15)
 
 
 @workloads(ops.ArgMinMax)
@@ -186,48 +185,7 @@ def arg_min_max(a: Assembler, op: ops.ArgMinMax, output: Value, x: Value) -> Non
         f"it has no kernel for {x.info.data_type}",
     )
     parameters = {"operation": operation_code(REDUCTIONS[op.function]), "result": a.result(output.info)}
-    _along_axis(a, "arg_extreme", parameters, output, x, op.axis % len(x.shape), 0.3)
-
-
-def _powers(op: ops.Softmax, x: Value) -> Value:
-    key = "softmax", op.beta, x.info.scale, x.itemsize
-    return computed((1 << 8 * x.itemsize,), np.int32, lambda: softmax_table(op, x.info), key)
-
-
-@workloads(ops.Softmax)
-def softmax(a: Assembler, op: ops.Softmax, output: Value, x: Value) -> None:
-    require_real(output, x)
-    parameters = {"result": a.result(output.info)}
-    if x.info.is_float:
-        parameters["input"] = a.encoding(x.info) | {"scale": op.beta}
-    extra = [] if x.info.is_float else [Rows(_powers(op, x).buffer)]
-    _along_axis(a, "softmax", parameters, output, x, len(x.shape) - 1, 1.5, *extra)
-
-
-def _normalize_bytes(a: Assembler, operation: int, output: Value, x: Value, extra: Value) -> None:
-    require_real(output, x)
-    length = x.shape[-1]
-    rows = x.info.size // length
-    parameters = {
-        "operation": operation,
-        "length": length,
-        "input": a.encoding(x.info),
-        "result": a.result(output.info),
-    }
-    operands = [output.rows(rows), x.rows(rows), Rows(extra.buffer)]
-    a.add(
-        Step("normalize_bytes", "ann_reduction", parameters, operands, rows, cycles=x.info.size + 50 * rows)
-    )
-
-
-@workloads(ops.LogSoftmax)
-def log_softmax(a: Assembler, op: ops.LogSoftmax, output: Value, x: Value) -> None:
-    if x.itemsize == 1:
-        _normalize_bytes(a, lib.ANN_LOG, output, x, _powers(ops.Softmax(), x))
-        return
-    decline_unless(x.info.dtype == np.float32, f"it has no kernel for {x.info.data_type}")
-    parameters = {"operation": lib.ANN_LOG, "result": a.result(output.info)}
-    _along_axis(a, "softmax", parameters, output, x, len(x.shape) - 1, 1.5)
+    along_axis(a, "arg_extreme", parameters, output, x, op.axis % len(x.shape), 0.3)
 
 
 @workloads(ops.Cumsum)
@@ -245,15 +203,3 @@ def cumsum(a: Assembler, op: ops.Cumsum, output: Value, x: Value) -> None:
     columns = divide_up(line_bytes, 4 * a.isa.lanes)
     operands = [output.rows(rows), x.rows(rows)]
     a.add(Step("cumsum", "ann_scanning", parameters, operands, rows, columns, 3 * rows * columns * length))
-
-
-@workloads(ops.L2Normalization)
-def l2_normalization(a: Assembler, op: ops.L2Normalization, output: Value, x: Value) -> None:
-    if x.itemsize == 1:
-        _normalize_bytes(a, lib.ANN_SQRT, output, x, scalar(op.epsilon))
-        return
-    decline_unless(x.info.is_float and output.info.is_float, f"it has no kernel for {x.info.data_type}")
-    total = a.apply(ops.Reduce("Sum", (-1,), keep_dims=True), a.apply(ops.ElementwiseUnary("Square"), x))
-    length = a.apply(ops.ElementwiseUnary("Sqrt"), total)
-    divisor = a.apply(ops.ElementwiseBinary("Maximum"), length, scalar(op.epsilon))
-    a.apply(ops.ElementwiseBinary("Div"), x, divisor, into=output)
