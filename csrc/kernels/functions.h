@@ -70,16 +70,6 @@ INLINE vf32 exp_less_one(vf32 x) {
 
 INLINE vf32 sigmoid(vf32 x) { return 1 / (1 + bounded_exp(-x)); }
 
-// Halving the bits comes within 4%, and each of Newton's steps squares the error. That is quicker than a
-// root and a division, which take what is not a positive normal number.
-INLINE vf32 inverse_root(vf32 x) {
-  if (any_lane(~((x >= 0x1p-125f) & (x < INFINITY)))) return 1 / square_root(x);
-  vf32 y = (vf32)(0x5f375a86 - ((vi32)x >> 1));
-  UNROLL for (int step = 0; step < 3; step++)
-    y = multiply_add(y, multiply_add(-0.5f * x * y, y, splat(0.5f)), y);
-  return y;
-}
-
 // The minimax ratio of these degrees up to 8.5. Beyond that it rises past 1.
 INLINE vf32 hyperbolic_tangent(vf32 x) {
   const vf32 t = bounded(x, -16, 16), s = t * t;

@@ -8,7 +8,7 @@ INLINE vf32 apply(ann_operation operation, vf32 x) {
     case ANN_NEG: return -x;
     case ANN_SQUARE: return x * x;
     case ANN_SQRT: return square_root(x);
-    case ANN_RSQRT: return inverse_root(x);
+    case ANN_RSQRT: return 1 / square_root(x);
     case ANN_EXP: return exponential(x);
     case ANN_LOG: return logarithm(x);
     case ANN_SIN: return sine(x, 0);
