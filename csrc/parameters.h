@@ -35,6 +35,7 @@ typedef struct {
   int32_t shift;            // Subtracted from each weight, so that it fits an operand.
   int32_t excess;           // The zero point that is left after that.
   int32_t input_zero;
+  bool has_bare_sums;  // Whether a depthwise layer's results are ANN_I32.
 } ann_packing;
 
 // convolution, depthwise: output, input, packed weights (a row for each image). Rows are image rows

@@ -7,7 +7,7 @@ typedef uint8_t q8;
 #include "types.h"
 
 // 12 sums, 2 of weights, an input and a product fill the 16 registers.
-enum { TILE_VECS = 2, TILE_ROWS = 6, NARROW_TILE_ROWS = 8, DEPTHWISE_VECS = 1 };
+enum { TILE_VECS = 2, TILE_ROWS = 6, NARROW_TILE_ROWS = 8, DEPTHWISE_VECS = 4 };
 
 #define MM(name) _mm256_##name
 typedef __m256i vint;
@@ -23,14 +23,11 @@ INLINE vi32 load_q8(const q8 *p) { return (vi32)_mm256_cvtepu8_epi32(_mm_loadl_e
 
 #include "x86.h"
 
-INLINE void load_column(voperand *column, const q8 *const *rows, int count, ptrdiff_t offset) {
-  if (count == 1) {
-    *column = load_q8(rows[0] + offset);
-    return;
-  }
-  // Broadcasts cost only a load. Each half then holds 8 bytes of either row, and picks its 4 channels.
-  const vint both = _mm256_blend_epi32(_mm256_set1_epi64x(LOAD(int64_t, rows[0] + offset)),
-                                       _mm256_set1_epi64x(LOAD(int64_t, rows[1] + offset)), 0xcc);
+INLINE voperand zip_narrow(const q8 *const *pixels, int count) {
+  if (count == 1) return load_q8(pixels[0]);
+  // Broadcasts cost only a load. Each half then holds 8 bytes of either pixel, and picks its 4 channels.
+  const vint both = _mm256_blend_epi32(_mm256_set1_epi64x(LOAD(int64_t, pixels[0])),
+                                       _mm256_set1_epi64x(LOAD(int64_t, pixels[1])), 0xcc);
   const vi32 picks = (vi32){0, 1, 2, 3, 4, 5, 6, 7} * 0x10001 + (int32_t)0x80088000;
-  *column = (vi32)_mm256_shuffle_epi8(both, (vint)picks);
+  return (vi32)_mm256_shuffle_epi8(both, (vint)picks);
 }

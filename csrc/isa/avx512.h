@@ -14,7 +14,7 @@
 typedef uint8_t q8;
 #include "types.h"
 
-enum { TILE_VECS = 4, TILE_ROWS = 6, NARROW_TILE_ROWS = 8, DEPTHWISE_VECS = 1 };
+enum { TILE_VECS = 4, TILE_ROWS = 6, NARROW_TILE_ROWS = 8, DEPTHWISE_VECS = 4 };
 
 #define MM(name) _mm512_##name
 typedef __m512i vint;
@@ -38,13 +38,13 @@ INLINE void store_first(void *p, vq8 v, size_t bytes) {
 
 #include "x86.h"
 
-// Each row is broadcast, and a masked shuffle drops channel i's byte into its place in lane i.
-INLINE void load_column(voperand *column, const q8 *const *rows, int count, ptrdiff_t offset) {
+// Each pixel is broadcast, and a masked shuffle drops channel i's byte into its place in lane i.
+INLINE voperand zip_narrow(const q8 *const *pixels, int count) {
   const vint picks = (vint)((vi32){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} * 0x01010101);
-  vint lanes = (vint)load_q8(rows[0] + offset);
-  UNROLL for (int row = 1; row < count; row++) {
-    const uint64_t places = UINT64_C(0x1111111111111111) << row * sizeof(operand);
-    lanes = _mm512_mask_shuffle_epi8(lanes, places, splat_16_bytes(rows[row] + offset), picks);
+  vint lanes = (vint)load_q8(pixels[0]);
+  UNROLL for (int i = 1; i < count; i++) {
+    const uint64_t places = UINT64_C(0x1111111111111111) << i * sizeof(operand);
+    lanes = _mm512_mask_shuffle_epi8(lanes, places, splat_16_bytes(pixels[i]), picks);
   }
-  *column = (vi32)lanes;
+  return (vi32)lanes;
 }

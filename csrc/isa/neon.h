@@ -18,10 +18,9 @@ INLINE vi32 dot_lane(vi32 sums, voperand x, voperand w, int lane) {
 INLINE voperand splat_group(const operand *p) { return vld1_dup_s16(p); }
 INLINE voperand widen_weights(const int8_t *p) { return vget_low_s16(vmovl_s8(vld1_s8(p))); }
 
-INLINE void load_column(voperand *column, const q8 *const *rows, int count, ptrdiff_t offset) {
+INLINE voperand zip_pixels(int v, const q8 *const *pixels, int count) {
   (void)count;
-  const int8x16_t bytes = vld1q_s8(rows[0] + offset);
-  const int16x8_t low = vmovl_s8(vget_low_s8(bytes)), high = vmovl_high_s8(bytes);
-  column[0] = vget_low_s16(low), column[1] = vget_high_s16(low);
-  column[2] = vget_low_s16(high), column[3] = vget_high_s16(high);
+  const int8x16_t bytes = vld1q_s8(pixels[0]);
+  const int16x8_t half = v / 2 ? vmovl_high_s8(bytes) : vmovl_s8(vget_low_s8(bytes));
+  return v % 2 ? vget_high_s16(half) : vget_low_s16(half);
 }

@@ -13,16 +13,12 @@ INLINE vi32 dot_lane(vi32 sums, voperand x, voperand w, int lane) {
 }
 INLINE voperand splat_group(const operand *p) { return (voperand)splat_int(LOAD(int32_t, p)); }
 
-// Rows past `count` repeat the last one; their weights are zero.
-INLINE void load_column(voperand *column, const q8 *const *rows, int count, ptrdiff_t offset) {
-  int8x16_t r[4];
-  UNROLL for (int i = 0; i < 4; i++) r[i] = vld1q_s8(rows[i < count ? i : count - 1] + offset);
-  const int16x8_t top[2] = {(int16x8_t)vzip1q_s8(r[0], r[1]), (int16x8_t)vzip2q_s8(r[0], r[1])};
-  const int16x8_t bottom[2] = {(int16x8_t)vzip1q_s8(r[2], r[3]), (int16x8_t)vzip2q_s8(r[2], r[3])};
-  UNROLL for (int half = 0; half < 2; half++) {
-    column[2 * half] = (voperand)vzip1q_s16(top[half], bottom[half]);
-    column[2 * half + 1] = (voperand)vzip2q_s16(top[half], bottom[half]);
-  }
+INLINE voperand zip_pixels(int v, const q8 *const *pixels, int count) {
+  int8x16_t p[4];
+  UNROLL for (int i = 0; i < 4; i++) p[i] = vld1q_s8(pixels[i < count ? i : count - 1]);
+  const int16x8_t top = (int16x8_t)(v / 2 ? vzip2q_s8(p[0], p[1]) : vzip1q_s8(p[0], p[1]));
+  const int16x8_t bottom = (int16x8_t)(v / 2 ? vzip2q_s8(p[2], p[3]) : vzip1q_s8(p[2], p[3]));
+  return (voperand)(v % 2 ? vzip2q_s16(top, bottom) : vzip1q_s16(top, bottom));
 }
 
 // float16, for fast_math. Each 32-bit lane holds two float16 sums, for even and for odd products.

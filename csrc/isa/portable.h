@@ -62,7 +62,7 @@ INLINE vi32 dot(vi32 sums, voperand x, voperand w) {
 }
 INLINE voperand splat_group(const operand *p) { return *p + (voperand){0}; }
 INLINE voperand widen_weights(const int8_t *p) { return EACH(voperand, p[i]); }
-INLINE void load_column(voperand *column, const q8 *const *rows, int count, ptrdiff_t offset) {
-  (void)count;
-  *column = widen_weights(rows[0] + offset);
+INLINE voperand zip_pixels(int v, const q8 *const *pixels, int count) {
+  (void)v, (void)count;
+  return widen_weights(pixels[0]);
 }

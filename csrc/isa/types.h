@@ -16,11 +16,13 @@
 // bytes where there is a dot-product instruction, otherwise int16 (WIDENS_BYTES).
 //
 //   splat_group(p)            DOT_GROUP operands, in every lane
-//   load_column(rows, ...)    DEPTHWISE_VECS vectors whose lanes hold one channel of several rows
+//   zip_pixels(v, pixels, n)  the v-th of DEPTHWISE_VECS vectors whose lanes hold a channel of n pixels,
+//                             and then anything
 //   widen_weights(p)          where WIDENS_BYTES: a vector of operands from int8
 //
-// Where MULTIPLIES_HALVES, to_halves and dot_halves do the same for pairs of 16-bit floats. Where
-// MULTIPLIES_PAIRS, multiply_pairs adds two products of bytes in int16, saturating, and add_pairs two of those.
+// Where MULTIPLIES_HALVES, to_halves and dot_halves do the same for pairs of 16-bit floats.
+// Where MULTIPLIES_PAIRS, multiply_pairs adds two products of bytes in int16, saturating, and add_pairs
+// adds two of those in int32.
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

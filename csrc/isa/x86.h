@@ -18,11 +18,18 @@ INLINE vi32 load_q16(const int16_t *p) { return (vi32)MM(cvtepi16_epi32)(LOAD(vh
 INLINE vf32 load_f16(const int16_t *p) { return MM(cvtph_ps)(LOAD(vhalf, p)); }
 INLINE void store_f16(int16_t *p, vf32 v) { STORE(p, MM(cvtps_ph)(v, _MM_FROUND_TO_NEAREST_INT)); }
 
-INLINE vq8 narrow(vi32 a, vi32 b, vi32 c, vi32 d, int32_t zero) {
+// Shuffles stay within 16 bytes, so this takes the first four lanes of each vector, then the next four.
+// That is the order in which zip_pixels leaves channels.
+#define ZIPS_BY_16_BYTES
+INLINE vq8 narrow_by_16_bytes(vi32 a, vi32 b, vi32 c, vi32 d, int32_t zero) {
   const vint zeros = MM(set1_epi16)((int16_t)zero);
   const vint low = MM(adds_epi16)(MM(packs_epi32)((vint)a, (vint)b), zeros);
   const vint high = MM(adds_epi16)(MM(packs_epi32)((vint)c, (vint)d), zeros);
-  return (vq8)unpack_order(MM(packus_epi16)(low, high));
+  return (vq8)MM(packus_epi16)(low, high);
+}
+
+INLINE vq8 narrow(vi32 a, vi32 b, vi32 c, vi32 d, int32_t zero) {
+  return (vq8)unpack_order((vint)narrow_by_16_bytes(a, b, c, d, zero));
 }
 
 // A byte shuffle reads 16 entries by an index's low bits and gives 0 if bit 7 is set. Bits 4 to 6 then
@@ -66,3 +73,14 @@ INLINE vi32 dot(vi32 sums, voperand x, voperand w) {
 #endif
 
 INLINE voperand splat_group(const operand *p) { return splat_int(LOAD(int32_t, p)); }
+
+#define UNPACK(bits, half, a, b) ((half) ? MM(unpackhi_epi##bits)(a, b) : MM(unpacklo_epi##bits)(a, b))
+
+INLINE voperand zip_pixels(int v, const q8 *const *pixels, int count) {
+  static const int32_t picks[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  vint p[4];
+  UNROLL for (int i = 0; i < 4; i++) p[i] = LOAD(vint, pixels[i < count ? i : count - 1]);
+  if (count == 1) return (vi32)MM(shuffle_epi8)(p[0], (vint)((vi32)splat_16_bytes(picks + 4 * v) | ~0xff));
+  const vint top = UNPACK(8, v / 2, p[0], p[1]), bottom = UNPACK(8, v / 2, p[2], p[3]);
+  return (vi32)(WIDENS_BYTES ? UNPACK(8, v % 2, top, (vint){0}) : UNPACK(16, v % 2, top, bottom));
+}

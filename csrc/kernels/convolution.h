@@ -59,15 +59,6 @@ static const factor *edge_run(gatherer *g, const factor *row, int64_t x) {
   return run;
 }
 
-INLINE void fill_pointers(void *list, int64_t count, uintptr_t first, int64_t stride) {
-  typedef VECTOR(uintptr_t, VEC_BYTES) vpointers;
-  enum { PER_VECTOR = VEC_BYTES / sizeof(uintptr_t) };
-  vpointers next = {0};
-  UNROLL for (int i = 0; i < PER_VECTOR; i++) next[i] = first + i * stride;
-  for (int64_t i = 0; i < count; i += PER_VECTOR, next += (uintptr_t)(PER_VECTOR * stride))
-    STORE((uintptr_t *)list + i, next);
-}
-
 // Appends `count` pixels of output row `y`, from column `first` on.
 static void gather_pixels(gatherer *g, pixel_block *block, int64_t y, int64_t first, int64_t count) {
   const ann_convolution *p = g->p;

@@ -62,7 +62,8 @@ INLINE char *write_group(int vecs, char *out, const weight_group *g) {
 // The weights wait in `scratch` until the length of the list before them is known.
 INLINE char *segment_panel(int vecs, const ann_packing *p, char *out, const char *in, char *scratch) {
   const int64_t header = 2 * vecs * VEC_BYTES;
-  segment_list *list = (segment_list *)((char *)memcpy(out, in, header) + header);
+  memcpy(out, in, header);
+  segment_list *list = (segment_list *)(out + header);
   segment *open = list->segments;
   char *weights = scratch;
   for (int64_t run = 0; run < p->runs; run++, open++) {
@@ -84,7 +85,9 @@ INLINE char *segment_panel(int vecs, const ann_packing *p, char *out, const char
     }
   }
   list->count = open - list->segments;
-  return (char *)memcpy((char *)list + list_bytes(list->count), scratch, weights - scratch) + (weights - scratch);
+  out = (char *)list + list_bytes(list->count);
+  memcpy(out, scratch, weights - scratch);
+  return out + (weights - scratch);
 }
 
 KERNEL(segment_matrix) {

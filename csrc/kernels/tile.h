@@ -13,6 +13,16 @@ typedef struct {
   int64_t count, capacity;
 } pixel_block;
 
+// It may write a vector past the end.
+INLINE void fill_pointers(void *list, int64_t count, uintptr_t first, int64_t stride) {
+  typedef VECTOR(uintptr_t, VEC_BYTES) vpointers;
+  enum { PER_VECTOR = VEC_BYTES / sizeof(uintptr_t) };
+  vpointers next = {0};
+  UNROLL for (int i = 0; i < PER_VECTOR; i++) next[i] = first + i * stride;
+  for (int64_t i = 0; i < count; i += PER_VECTOR, next += (uintptr_t)(PER_VECTOR * stride))
+    STORE((uintptr_t *)list + i, next);
+}
+
 typedef struct {
   const char *start, *upcoming;  // This panel, and the one to fetch meanwhile.
   int64_t runs, depth, channels, output_offset;

@@ -12,7 +12,7 @@ typedef operand factor;
 typedef int8_t compact_factor;
 typedef voperand vfactor;
 typedef vi32 vsums;
-enum { QUANTIZED = true, STAGES_INPUT = WIDENS_BYTES, GROUP = DOT_GROUP, UNIT_VECS = DEPTHWISE_VECS };
+enum { QUANTIZED = true, STAGES_INPUT = WIDENS_BYTES, GROUP = DOT_GROUP, ZIPPED_VECS = DEPTHWISE_VECS };
 #ifdef MULTIPLIES_BLOCKS
 enum { MATMUL_GROUP = BLOCK_DEPTH };
 #else
@@ -23,7 +23,6 @@ enum { MATMUL_GROUP = DOT_GROUP };
 #define accumulate_lane dot_lane
 #define broadcast splat_group
 #define load_spread widen_bytes
-#define load_unit load_column
 
 INLINE vfactor load_compact(const char *p) {
 #if WIDENS_BYTES
@@ -34,6 +33,31 @@ INLINE vfactor load_compact(const char *p) {
 }
 
 #include "store_bytes.h"
+
+#ifdef ZIPS_BY_16_BYTES
+#define IS_ZIPPED_OUT_OF_ORDER
+enum { HAS_NARROW_UNITS = true };
+INLINE int64_t zipped_lane(int64_t channel) {
+  return channel / 4 % 4 * LANES + channel / 16 * 4 + channel % 4;
+}
+
+INLINE vfactor load_unit(int vecs, int v, const q8 *const *pixels, int count) {
+  return vecs == 1 ? zip_narrow(pixels, count) : zip_pixels(v, pixels, count);
+}
+
+INLINE void store_zipped(const vsums *sums, const float *scales, char *out, int64_t count,
+                         const ann_result *result) {
+  vi32 steps[4];
+  UNROLL for (int v = 0; v < 4; v++) steps[v] = scaled(sums[v], scales + v * LANES);
+  vq8 bytes = narrow_by_16_bytes(steps[0], steps[1], steps[2], steps[3], result->zero);
+  clamp_further(&bytes, 1, result);
+  store_up_to(out, bytes, count);
+}
+#else
+enum { HAS_NARROW_UNITS = DEPTHWISE_VECS == 1 };
+#define load_unit(vecs, ...) zip_pixels(__VA_ARGS__)
+#endif
+
 #include "convolution.h"
 #include "depthwise.h"
 #include "lstm.h"

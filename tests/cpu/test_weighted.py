@@ -64,7 +64,7 @@ def test_winograd_at_the_largest_sums(dtype):
 def test_depthwise(dtype):
     s = Sketch(dtype)
     results = []
-    for channels, width in zip((2, 8, 15, 16, 17, 40), (1, 7, 8, 9, 18, 35), strict=True):
+    for channels, width in zip((2, 8, 15, 16, 17, 40, 63, 89), (1, 7, 8, 9, 18, 35, 4, 5), strict=True):
         x = s.input(2, 6, width, channels)
         results += [s.depthwise(x, kernel, stride) for kernel in (1, 3, 5, 7) for stride in (1, 2, 3)]
         results += [
@@ -72,6 +72,7 @@ def test_depthwise(dtype):
             s.depthwise(x, 5, dilations=(1, 3)),
             s.depthwise(x, method="GEMV"),
         ]
+    results += [s.depthwise(s.input(1, 2, 301, 3), *form) for form in ((3, 1), (3, 2), (5, 1), (4, 1))]
     s.check(*results)
 
 
@@ -135,16 +136,16 @@ def test_weights_that_are_not_constant(dtype):
 
 def test_extreme_weight_zero_points(dtype):
     s = Sketch(dtype)
-    x = s.input(1, 9, 9, 21)
+    x = s.input(1, 9, 9, 75)
     s.check(
         *(
             s.weighted(op, x, *shape, zero_point=zero_point)
             for zero_point in (0, 128, 255)
             for op, shape in (
-                (ops.Convolution2d(padding="same", method="Direct"), (10, 3, 3, 21)),
-                (ops.DepthwiseConvolution2d(padding="same"), (1, 3, 3, 21)),
-                (ops.DepthwiseConvolution2d(padding="same"), (1, 6, 2, 21)),
-                (ops.FullyConnected(), (10, 9 * 9 * 21)),
+                (ops.Convolution2d(padding="same", method="Direct"), (10, 3, 3, 75)),
+                (ops.DepthwiseConvolution2d(padding="same"), (1, 3, 3, 75)),
+                (ops.DepthwiseConvolution2d(padding="same"), (1, 6, 2, 75)),
+                (ops.FullyConnected(), (10, 9 * 9 * 75)),
             )
         )
     )

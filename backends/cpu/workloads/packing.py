@@ -135,12 +135,14 @@ def _segmented(isa: InstructionSet, wide: Packed) -> Packed:
     return wide._replace(rows=Rows(buffer))
 
 
-def pack_depthwise(a: Assembler, weights: Weights, input_zero: int, kernel_rows: int) -> Packed:
+def pack_depthwise(
+    a: Assembler, weights: Weights, input_zero: int, kernel_rows: int, *, has_bare_sums: bool
+) -> Packed:
     group, vectors = (1, 1) if weights.value.info.is_float else (a.isa.dot_group, a.isa.depthwise_vectors)
     unit, size = vectors * a.isa.lanes, weights.factor_bytes(a.isa)
     taps = round_up(kernel_rows, group) * weights.depth // kernel_rows
     units = divide_up(weights.channels, unit)
-    fields = _packing(a, weights, input_zero, kernel_rows, size)
+    fields = _packing(a, weights, input_zero, kernel_rows, size) | {"has_bare_sums": has_bare_sums}
     return _pack(a, a.isa, "pack_depthwise", weights, fields, units * unit * (8 + taps * size), units, 0)
 
 

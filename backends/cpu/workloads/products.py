@@ -28,6 +28,8 @@ _BLOCK_BYTES = 96 << 10
 _MAX_BLOCK_PIXELS = 192
 _TILE_PIXELS = 24
 """A multiple of every instruction set's tile heights."""
+_LINE_POINTERS = 512
+"""About as many as a depthwise kernel lists at a time."""
 _MERGED_DEPTH = 32
 """With fewer channels than this, a whole row of taps is one run."""
 
@@ -156,11 +158,13 @@ def is_unrolled(windows: tuple[Window, ...]) -> bool:
 
 def convolve_depthwise(a: Assembler, product: Product, is_generic: bool) -> None:
     weights, (down, across) = product.weights, product.windows
-    packed = pack_depthwise(a, weights, product.input_zero, down.kernel)
-    scratch = carved(8 * (down.kernel + 4), 4 * weights.channels, across.size * product.input_pixel_stride)
+    has_bare_sums = product.result["type"] == lib.ANN_I32
+    packed = pack_depthwise(a, weights, product.input_zero, down.kernel, has_bare_sums=has_bare_sums)
+    lists = round_up(down.kernel, 4) * (across.kernel if is_generic else 1)
+    block = round_up(min(across.outputs, max(_LINE_POINTERS // lists, 1)), 8)
+    scratch = carved(*[4 * weights.channels] * 2, 8 * (block + 8), 8 * lists * (2 * block + 8))
+    fields = product.fields(packed) | {"is_generic": is_generic, "block_pixels": block}
     cycles = product.images * product.pixels * weights.channels * (weights.depth + 4) / (2 * a.isa.lanes)
-    step = product.step(
-        "depthwise", product.fields(packed) | {"is_generic": is_generic}, packed, cycles, scratch
-    )
+    step = product.step("depthwise", fields, packed, cycles, scratch)
     step.label = f"depthwise_{'any' if is_generic else f'{down.kernel}x{across.kernel}'}_{weights.suffix}"
     a.add(step)
