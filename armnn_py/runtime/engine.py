@@ -43,6 +43,9 @@ class Engine:
         self._declared = tuple(layer.output.info.shape for layer in state_last(graph.inputs))
         self._any_axis = any_axis
         self._recent = self._declared[: len(self.inputs)], Route(self.plan)
+        afresh = functools.partial(_run_afresh, self.plan, self.fresh_state.values(), len(self.outputs))
+        self.run_declared = afresh if self.is_stateful else self.plan.run
+        """Runs inputs of the declared shapes from fresh state, by the fewest calls."""
         self.probe = functools.lru_cache(2)(functools.partial(Probe, context=context))
         self._plan_for = plan_cache(graph.source, functools.partial(compile_network, context=self.context))
 
@@ -77,7 +80,7 @@ class Engine:
             return plan.run(arrays, timings)
         count = len(self.outputs)
         if batch is None and state is None:
-            return plan.run([*arrays, *self.fresh_state.values()], timings)[:count]
+            return _run_afresh(plan, self.fresh_state.values(), count, arrays, timings)
         if batch == 0:
             return [np.empty(x.shape if x.is_static else 0, x.dtype) for x in self.output_infos(route)]
 
@@ -149,6 +152,16 @@ class Engine:
         if isinstance(found, str):
             return f"the model cannot take inputs of shape {', '.join(str(list(s)) for s in shapes)}: {found}"
         return found
+
+
+def _run_afresh(
+    plan: Plan,
+    state: Iterable[Array],
+    count: int,
+    arrays: Sequence[Array],
+    timings: list[Timing] | None = None,
+) -> list[Array]:
+    return plan.run([*arrays, *state], timings)[:count]
 
 
 def joined(route: Route, names: Iterable[str], rows: list[list[Array]]) -> list[Array]:

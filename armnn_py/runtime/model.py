@@ -39,7 +39,8 @@ class Model:
 
         self._runtime = runtime
         self._open: Engine | None = engine
-        self._sole_dtype = [info.dtype for info in self.inputs.values() if len(self.inputs) == 1]
+        self._sole_input = [(x.shape, x.dtype) for x in self.inputs.values() if len(self.inputs) == 1]
+        """The shape and type with which a sole input needs no more checks."""
         self._output_names = tuple(self.outputs)
 
     @property
@@ -56,12 +57,14 @@ class Model:
         Each layer's time is appended to `timings`, if given.
         """
         # Some models run in microseconds, so the common case makes as few calls as it can.
-        engine = self._open
-        if engine and state is None and type(inputs) is np.ndarray and inputs.dtype in self._sole_dtype:
-            route, arrays = engine.route((inputs.shape,)), [inputs]
+        engine = self._open if state is None else None
+        if engine and type(inputs) is np.ndarray and (inputs.shape, inputs.dtype) in self._sole_input:
+            outputs = engine.run_declared((inputs,), timings)
         else:
             engine, route, arrays = self._prepared(inputs, state)
-        return dict(zip(self._output_names, engine.run(route, arrays, state, timings)))  # noqa: B905
+            outputs = engine.run(route, arrays, state, timings)
+        names = self._output_names
+        return {names[0]: outputs[0]} if len(names) == 1 else dict(zip(names, outputs))  # noqa: B905
 
     def profile(self, inputs: Inputs, state: State | None = None) -> list[Timing]:
         """Runs once, and gives the time that each layer took."""
@@ -123,7 +126,7 @@ class Model:
                 f"state is a {type(state).__name__}; expected a State (give several inputs as a dict)"
             )
         if not isinstance(inputs, (dict, Mapping)):
-            if not self._sole_dtype:
+            if not self._sole_input:
                 raise InputError(
                     f"got one {type(inputs).__name__}; expected a dict of arrays named {list(self.inputs)}"
                 )

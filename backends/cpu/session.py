@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from armnn_py.backends.cpu.program import CpuProgram
 
 _FINISHED, _FAULTED = lib.ANN_FINISHED, lib.ANN_FAULTED
-_run = lib.ann_run
+_run, _xor = lib.ann_run, np.bitwise_xor
 
 
 class CpuSession(Session):
@@ -30,7 +30,7 @@ class CpuSession(Session):
             raise LimitError(
                 f"the model needs {program.working_bytes:,} bytes of working memory, which cannot be had"
             ) from None
-        self._inputs = [self._view(*place) for place in program.inputs]
+        self._inputs = [(index, *self._view(*place)) for index, place in enumerate(program.inputs)]
         self._outputs = [self._view(*place) for place in program.outputs]
         self._native = ffi.new("ann_session *", (program.native, program.pool, ffi.cast("char *", address)))
 
@@ -43,18 +43,20 @@ class CpuSession(Session):
     def run(self, inputs: Sequence[Array], timings: list[Timing] | None = None) -> list[Array]:
         if timings is not None:
             return self._profile(inputs, timings)
-        for index, (view, flip) in enumerate(self._inputs):
+        for index, view, flip in self._inputs:
             if flip is None:
                 view[...] = inputs[index]
             else:
-                np.bitwise_xor(inputs[index], flip, view)
+                _xor(inputs[index], flip, view)
         results = self._new_results() if self._program.results else ()
         stage = 0
         while (stage := _run(self._native, stage)) != _FINISHED:
             if stage == _FAULTED:
                 step = self._program.steps[self._native.fault.step]
                 raise InputError(f"{step.layer}: {step.refusal.format(self._native.fault.value)}")
-        outputs = [view.copy() if flip is None else np.asarray(view ^ flip) for view, flip in self._outputs]
+        outputs = []
+        for view, flip in self._outputs:  # A comprehension would cost a call.
+            outputs.append(view.copy() if flip is None else np.asarray(_xor(view, flip)))
         for place, result in results:
             outputs.insert(place, result)
         return outputs
