@@ -21,17 +21,26 @@ INLINE sum folded_bias(const ann_task *task, int64_t matrix, int64_t channel, su
   return QUANTIZED ? bias - (sum)p->input_zero * (total - (sum)(p->excess * p->runs * p->run_depth)) : bias;
 }
 
-INLINE sum gather_run(bool compact, const ann_packing *packing, char *restrict out, const char *restrict in,
-                      int64_t stride) {
-  const ann_packing p = *packing;
+INLINE sum gather(bool compact, const ann_packing *p, char *restrict out, const char *restrict in,
+                  int64_t stride, int64_t count) {
   sum total = 0;
-  for (int64_t k = 0; k < p.run_depth; k++) {
-    const sum weight = shifted_weight(&p, in + k * stride);
+  for (int64_t k = 0; k < count; k++) {
+    const sum weight = shifted_weight(p, in + k * stride);
     if (QUANTIZED) total += weight;
     if (compact) ((compact_factor *)out)[k] = (compact_factor)TO_FACTOR(weight);
     if (!compact) ((factor *)out)[k] = (factor)TO_FACTOR(weight);
   }
   return total;
+}
+
+// Compilers vectorize the pieces, whose length and stride they know.
+INLINE sum gather_run(bool compact, ann_packing p, char *out, const char *in) {
+  sum total = 0;
+  int64_t k = 0;
+  if (!p.is_wide && p.depth_stride == sizeof(element))
+    for (; k + VEC_BYTES <= p.run_depth; k += VEC_BYTES, in += VEC_BYTES * sizeof(element))
+      total += gather(compact, &p, out + k * weight_bytes(compact), in, sizeof(element), VEC_BYTES);
+  return total + gather(compact, &p, out + k * weight_bytes(compact), in, p.depth_stride, p.run_depth - k);
 }
 
 INLINE void pack_panel(bool compact, const ann_task *task, int64_t matrix, int64_t panel) {
@@ -60,9 +69,7 @@ INLINE void pack_panel(bool compact, const ann_task *task, int64_t matrix, int64
     for (int64_t run = 0; run < p->runs; run++) {
       char *to = task->scratch + c * channel_bytes + run * run_bytes;
       const char *from = in + c * p->channel_stride + run * p->run_depth * p->depth_stride;
-      total += p->depth_stride == sizeof(element) && !p->is_wide
-                   ? gather_run(compact, p, to, from, sizeof(element))
-                   : gather_run(compact, p, to, from, p->depth_stride);
+      total += gather_run(compact, *p, to, from);
     }
     bias[c] = folded_bias(task, matrix, first + c, total);
   }
