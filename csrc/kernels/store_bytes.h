@@ -41,9 +41,13 @@ INLINE void store_sums(int rows, int vecs, const vsums *sums, const float *scale
       memcpy(pixels[r] + offset, narrowed + r * share * LANES, vecs * LANES);
     return;
   }
-  UNROLL for (int r = 0; r < rows; r++) {
-    vq8 pixel = {0};
-    memcpy(&pixel, narrowed + r * share * LANES, share * LANES);
-    store_first(pixels[r] + offset, pixel, count & (share * LANES - 1));
+  // As two pieces that may overlap.
+  UNROLL for (int size = share * LANES / 2; size; size /= 2) {
+    if (count < size) continue;
+    UNROLL for (int r = 0; r < rows; r++) {
+      memcpy(pixels[r] + offset, narrowed + r * share * LANES, size);
+      memcpy(pixels[r] + offset + count - size, narrowed + r * share * LANES + count - size, size);
+    }
+    return;
   }
 }

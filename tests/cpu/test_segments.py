@@ -5,6 +5,7 @@ import pytest
 
 from armnn_py import ops
 from armnn_py.backends.cpu.native import selected
+from armnn_py.backends.cpu.workloads import packing
 from tests.cpu.networks import Sketch
 
 pytestmark = [pytest.mark.usefixtures("isa"), pytest.mark.parametrize("dtype", ["uint8", "int8", "int16"])]
@@ -16,11 +17,13 @@ def check_segmented(s, *results):
 
 
 @pytest.mark.parametrize("zero_point", [0, 121, 255])
-def test_outliers_among_small_weights(dtype, zero_point):
+@pytest.mark.parametrize("spread", [9, 200])
+def test_any_weights_are_exact(dtype, zero_point, spread, monkeypatch):
+    monkeypatch.setattr(packing, "SMALL_NORM", 255)
     s = Sketch(dtype)
 
     def weighted(op, x, *shape):
-        steps = s.rng.normal(0, 9, shape).round()
+        steps = s.rng.normal(0, spread, shape).round()
         steps.flat[[0, 1, -2, -1]] = [255, 255, -255, -255]
         steps[s.rng.random(shape) < 0.002] *= 20
         return s.weighted(op, x, *shape, zero_point=zero_point, steps=steps)

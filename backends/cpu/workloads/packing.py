@@ -23,8 +23,8 @@ from armnn_py.graph import Array
 
 VECTOR_PANEL = 4
 """The width, in vectors, of the panels that multiply one row at a time."""
-_SMALL_RMS = 28
-"""Segments were as fast as widening for normally distributed weights of about 30, on Zen 3."""
+SMALL_NORM = 40
+"""Segments beat widening on Zen 3 up to this mean of fourth powers' root, which weighs outliers."""
 _MOST_SHARES = 5
 """The segments that one group can fill: two weights of 255 in a lane that takes 127."""
 
@@ -112,7 +112,8 @@ def has_small_weights(weights: Weights) -> bool:
         return False
     stored = weights.value.values().reshape(-1)
     sample = stored[:: stored.size // 500 | 1].astype(np.float32) - weights.zero_point
-    return bool(sample @ sample < _SMALL_RMS**2 * sample.size)
+    squares = np.minimum(sample * sample, 128**2)
+    return bool(squares @ squares < SMALL_NORM**4 * sample.size)
 
 
 def _segmented(isa: InstructionSet, wide: Packed) -> Packed:
