@@ -69,7 +69,7 @@ typedef struct {
 typedef struct {
   const element **inputs[MAX_SIZE];
   const vfactor *weights, *excess;
-  int64_t channel;
+  int64_t channel, outputs_left;
 } strip;
 
 INLINE vsums bias_of(int vecs, int v, const vfactor *weights) {
@@ -136,6 +136,7 @@ INLINE void convolve_unit(form f, const ann_convolution *p, const ann_result *re
     FORGET(s.weights);
     const float *scales = (const float *)s.weights - f.vecs * LANES;
     store_zipped(sums + i * f.vecs, scales, outputs[i] + offset, count, result);
+    if (i + 1 == s.outputs_left) return;
   }
 }
 
@@ -149,6 +150,7 @@ INLINE void convolve_line(form f, const ann_task *task, const output_line *line,
   for (int64_t x = 0; x < line->count; x += strip_length(f.vecs)) {
     UNROLL for (int ky = 0; ky < MAX(f.size, 1); ky++)
       s.inputs[ky] = line->inputs + ky * line->capacity + x * MAX(f.stride, 1);
+    s.outputs_left = line->count - x;
     for (s.channel = first; s.channel < end; s.channel += width) {
       s.weights = (const vfactor *)(packed + s.channel * bytes);
       convolve_unit(f, p, &result, s, line->capacity, line->outputs + x, s.channel * size,

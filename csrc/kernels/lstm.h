@@ -27,7 +27,8 @@ static void update_cell(const ann_task *task, int64_t sample, const sum *input_s
   const float *scales = row_at(task, GATE_SCALES, 0);
   void *cell = row_at(task, CELL, sample);
   for (int64_t first = 0; first < units; first += BLOCK) {
-    vf32 cells[BLOCK_VECS] = {0}, shown[BLOCK_VECS] = {0};
+    vf32 cells[BLOCK_VECS], shown[BLOCK_VECS];
+    EACH_VECTOR(v) cells[v] = shown[v] = splat(0);  // An initializer would become a slow string instruction.
     const int vecs = MIN(divide_up(units - first, LANES), BLOCK_VECS);
     for (int v = 0; v < vecs; v++) {
       vf32 z[4];
