@@ -21,17 +21,18 @@ INLINE voperand zip_pixels(int v, const q8 *const *pixels, int count) {
   return (voperand)(v % 2 ? vzip2q_s16(top, bottom) : vzip1q_s16(top, bottom));
 }
 
-// float16, for fast_math. Each 32-bit lane holds two float16 sums, for even and for odd products.
+// float16, for fast_math.
 #define MULTIPLIES_HALVES
-#define SUMS_HALVES
+#define HALF_GROUP 1
+typedef float16x8_t vhalves;
+
 INLINE vi16 to_halves(vf32 first, vf32 second) {
   return (vi16)vcvt_high_f16_f32(vcvt_f16_f32(first), second);
 }
-INLINE vf32 dot_halves(vf32 sums, vi16 x, vi16 w) {
-  sums = (vf32)vfmaq_f16((float16x8_t)sums, (float16x8_t)x, (float16x8_t)w);
-  OPAQUE(sums);
-  return sums;
+INLINE vf32 widen_halves(vhalves v, int half) {
+  return half ? vcvt_high_f32_f16(v) : vcvt_f32_f16(vget_low_f16(v));
 }
-INLINE vf32 widen_half_sums(vf32 sums) {
-  return vpaddq_f32(vcvt_f32_f16(vget_low_f16((float16x8_t)sums)), vcvt_high_f32_f16((float16x8_t)sums));
+INLINE vhalves multiply_add_half_lane(vhalves sums, vhalves x, vhalves w, int lane) {
+  __asm__ volatile("fmla %0.8h, %1.8h, %2.h[%c3]" : "+w"(sums) : "w"(w), "x"(x), "i"(lane));
+  return sums;
 }

@@ -20,7 +20,7 @@
 //                             and then anything
 //   widen_weights(p)          where WIDENS_BYTES: a vector of operands from int8
 //
-// Where MULTIPLIES_HALVES, to_halves and dot_halves do the same for pairs of 16-bit floats.
+// Where MULTIPLIES_HALVES, to_halves rounds floats to 16 bits, and a lane sums HALF_GROUP products of them.
 // Where MULTIPLIES_PAIRS, multiply_pairs adds two products of bytes in int16, saturating, and add_pairs
 // adds two of those in int32.
 #pragma once

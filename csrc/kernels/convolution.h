@@ -91,6 +91,9 @@ static void gather_pixels(gatherer *g, pixel_block *block, int64_t y, int64_t fi
 
 // -excess * sum x for each pixel. `ones` has a 1 for each input in a run, and then zeros.
 static void correct_for_excess(const pixel_block *block, const ann_packing *p, const factor *ones) {
+#ifndef HAS_EXCESS
+  (void)block, (void)p, (void)ones;
+#else
   for (int64_t first = 0; first < block->count; first += LANES) {
     vsums totals[LANES] = {0};
     for (int64_t run = 0; run < p->runs; run++) {
@@ -105,6 +108,7 @@ static void correct_for_excess(const pixel_block *block, const ann_packing *p, c
   }
   for (int i = 0; i < NARROW_TILE_ROWS; i++)
     block->corrections[block->count + i] = block->corrections[block->count - 1];
+#endif
 }
 
 static factor *carve_filled(char **scratch, int64_t count, int32_t value) {

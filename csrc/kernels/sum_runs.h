@@ -48,6 +48,47 @@ INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, c
   return w;
 }
 
+#elif defined(SUMS_IN_HALVES)
+
+// A vector of float16 sums covers two of float32. Even and odd inputs have sums of their own, which
+// keeps the pipes busy and the rounding errors smaller.
+typedef vhalves half_row[VECTOR_PANEL_VECS / 2][2];
+
+INLINE void multiply_halves(int rows, int vecs, int count, half_row *partial, const factor *const *row,
+                            int64_t k, const char **w) {
+  vhalves inputs[NARROW_TILE_ROWS];
+  UNROLL for (int r = 0; r < rows; r++) inputs[r] = LOAD(vhalves, row[r] + k);
+  UNROLL for (int lane = 0; lane < count; lane++, *w += vecs * VEC_BYTES / 2) {
+    UNROLL for (int v = 0; 2 * v < vecs; v++) {
+      const vhalves weights = LOAD(vhalves, *w + v * VEC_BYTES);
+      UNROLL for (int r = 0; r < rows; r++)
+        partial[r][v][lane % 2] = multiply_add_half_lane(partial[r][v][lane % 2], inputs[r], weights, lane);
+    }
+  }
+}
+
+INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, const factor *const *x,
+                                const char *w, int64_t depth, const char *upcoming) {
+  (void)compact;
+  half_row partial[NARROW_TILE_ROWS];
+  const factor *row[NARROW_TILE_ROWS];
+  UNROLL for (int r = 0; r < rows; r++) {
+    row[r] = x[r];
+    UNROLL for (int i = 0; i < VECTOR_PANEL_VECS; i++) partial[r][i / 2][i % 2] = (vhalves){0};
+  }
+  int64_t k = 0;
+  for (const int64_t whole = depth & -(2 * LANES); k < whole; k += 2 * LANES) {
+    fetch_ahead(upcoming, vecs, k);
+    multiply_halves(rows, vecs, 2 * LANES, partial, row, k, &w);
+  }
+  for (; k < depth; k++) multiply_halves(rows, vecs, 1, partial, row, k, &w);
+  UNROLL for (int i = 0; i < rows * vecs; i++) {
+    const vhalves *pair = partial[i / vecs][i % vecs / 2];
+    sums[i] += widen_halves(pair[0], i % vecs % 2) + widen_halves(pair[1], i % vecs % 2);
+  }
+  return w;
+}
+
 #else
 
 INLINE vfactor next_weights(bool compact, const char **w) {
@@ -97,19 +138,9 @@ INLINE const char *multiply_run(int rows, int vecs, bool compact, vsums *sums, c
 
 #endif
 
-// Sums start from the bias, unless they are narrower than it.
-#ifdef widen_sums
-#define FIRST_SUMS(bias) ((vsums){0})
-#define LAST_SUMS(sums, bias) (widen_sums(sums) + (bias))
-#else
-#define FIRST_SUMS(bias) (bias)
-#define LAST_SUMS(sums, bias) (sums)
-#endif
-
 INLINE void sum_tile(int rows, int vecs, bool compact, vsums *sums, const pixel_block *block, int64_t first,
                      panel *p) {
-  UNROLL for (int i = 0; i < rows * vecs; i++)
-    sums[i] = FIRST_SUMS(LOAD(vsums, p->start + i % vecs * VEC_BYTES));
+  UNROLL for (int i = 0; i < rows * vecs; i++) sums[i] = LOAD(vsums, p->start + i % vecs * VEC_BYTES);
   if (QUANTIZED && (compact || !STAGES_INPUT) && block->corrections) {
     UNROLL for (int i = 0; i < rows * vecs; i++) sums[i] += block->corrections[first + i / vecs];
   }
@@ -120,6 +151,4 @@ INLINE void sum_tile(int rows, int vecs, bool compact, vsums *sums, const pixel_
     w = multiply_run(rows, vecs, compact, sums, x, w, p->depth, p->upcoming);
     if (first < FETCHING_TILES * rows) p->upcoming += fetched_bytes(vecs, p->depth);
   }
-  UNROLL for (int i = 0; i < rows * vecs; i++)
-    sums[i] = LAST_SUMS(sums[i], LOAD(vsums, p->start + i % vecs * VEC_BYTES));
 }

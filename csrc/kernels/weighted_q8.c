@@ -7,6 +7,7 @@
 #include "kernel.h"
 
 #define WEIGHTED(name) name##_q8
+#define HAS_EXCESS
 typedef q8 element;
 typedef operand factor;
 typedef int8_t compact_factor;

@@ -11,7 +11,6 @@ enum { QUANTIZED = true, STAGES_INPUT = false, GROUP = 4, MATMUL_GROUP = 4 };
 
 #define load_spread widen_bytes
 INLINE vfactor broadcast(const factor *p) { return splat_int(LOAD(int32_t, p)); }
-INLINE vsums accumulate(vsums sums, vfactor x, vfactor w) { return sums + add_pairs(multiply_pairs(x, w)); }
 
 #include "store_bytes.h"
 #include "convolution.h"

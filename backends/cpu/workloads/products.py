@@ -100,7 +100,7 @@ def cycles_of(a: Assembler, weights: Weights, multiply_adds: float) -> float:
 
 
 def with_fast_math(a: Assembler, product: Product) -> Product:
-    """Halves multiply in pairs, and a pair must not reach into the next pixel, which may not be finite."""
+    """Halves may multiply in pairs, and a pair must not reach into the next pixel, which may not be finite."""
     is_allowed = a.fast_math and a.isa.multiplies_halves and product.weights.value.info.is_float
     is_halved = is_allowed and product.depth >= 8 and product.depth % 2 == 0
     return product._replace(weights=product.weights._replace(is_halved=True)) if is_halved else product
