@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -83,6 +83,9 @@ class Engine:
             return _run_afresh(plan, self.fresh_state.values(), count, arrays, timings)
         if batch == 0:
             return [np.empty(x.shape if x.is_static else 0, x.dtype) for x in self.output_infos(route)]
+        if state is None or not self.is_stateful:
+            fresh, samples = self.fresh_state.values(), self._samples(arrays, range(batch or 1))
+            return joined(route, self.outputs, [_run_afresh(plan, fresh, count, x, timings) for x in samples])
 
         rows, states = [], self.resumed(route, state)
         for index, tensors in enumerate(states):
@@ -91,8 +94,7 @@ class Engine:
             rows.append(results[:count])
             tensors.update(zip(self._kept, results[count:]))  # noqa: B905 (the check would cost time)
         outputs = joined(route, self.outputs, rows)
-        if state is not None and self.is_stateful:
-            state.samples = states
+        state.samples = states
         return outputs
 
     def resumed(self, route: Route, state: State | None) -> list[dict[str, Array]]:
@@ -110,10 +112,7 @@ class Engine:
         self, route: Route, arrays: Sequence[Array], index: int, tensors: dict[str, Array]
     ) -> tuple[Plan, list[Array]]:
         """The plan to run for one sample in this state, and its inputs."""
-        inputs, resized = list(arrays), False
-        if route.batch:
-            pairs = zip(arrays, self.inputs.values(), strict=True)
-            inputs = [array[index : index + 1] if _is_batched(op) else array for array, op in pairs]
+        inputs, resized = list(next(self._samples(arrays, [index])) if route.batch else arrays), False
         # A variable may have been given a new shape, and a state may come from another model.
         for name, fresh in self.fresh_state.items():
             inputs.append(tensor := tensors[name])
@@ -124,6 +123,14 @@ class Engine:
         if isinstance(plan, str):
             raise InputError(f"the state does not fit the model: {plan}")
         return plan, inputs
+
+    def _samples(self, arrays: Sequence[Array], indices: Sequence[int]) -> Iterator[Sequence[Array]]:
+        """The inputs of these samples of a batch."""
+        pairs = zip(arrays, self.inputs.values(), strict=True)
+        columns = (
+            [x[i : i + 1] for i in indices] if _is_batched(op) else [x] * len(indices) for x, op in pairs
+        )
+        return zip(*columns, strict=True)
 
     def _new_route(self, shapes: Shapes) -> Route:
         whole = self._find(shapes)
@@ -172,7 +179,7 @@ def joined(route: Route, names: Iterable[str], rows: list[list[Array]]) -> list[
     for name, parts in zip(names, zip(*rows, strict=True), strict=True):
         if len(shapes := {part.shape for part in parts}) > 1:
             raise InputError(f"{name!r} has shapes {sorted(shapes)} in one batch; run its samples one by one")
-        results.append(np.stack(parts).reshape(_batched(parts[0].shape, route.batch)))
+        results.append(np.array(parts).reshape(_batched(parts[0].shape, route.batch)))
     return results
 
 
