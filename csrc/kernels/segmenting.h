@@ -98,7 +98,9 @@ KERNEL(segment_matrix) {
     const char *in = panel_at(row_at(task, 1, 0), p, panel);
     ((int64_t *)matrix)[panel] = out - matrix;
     out = vecs == TILE_VECS ? segment_panel(TILE_VECS, p, out, in, task->scratch)
-                            : segment_panel(vecs, p, out, in, task->scratch);
+          : vecs == 1       ? segment_panel(1, p, out, in, task->scratch)
+          : vecs == 2       ? segment_panel(2, p, out, in, task->scratch)
+                            : segment_panel(TILE_VECS - 1, p, out, in, task->scratch);
   }
   ((int64_t *)matrix)[task->end_column] = out - matrix;
 }
