@@ -18,14 +18,18 @@ INLINE vf32 apply(ann_type type, ann_operation operation, vf32 a, vf32 b) {
   }
 }
 
+// Only arithmetic takes a fused clamp.
+INLINE vf32 finish(ann_operation operation, vf32 a, vf32 b, ann_result result) {
+  const vf32 value = apply(ANN_F32, operation, a, b);
+  return operation == ANN_GATE || operation == ANN_PRELU ? value : bounded(value, result.low, result.high);
+}
+
 // Floats need no narrowing, so they go a vector at a time, which suits short runs too.
 INLINE void combine_floats(ann_operation operation, bool a_repeats, bool b_repeats, ann_task *task) {
   EACH_RUN(r, 2, sizeof(float)) {
     const vf32 a = splat(LOAD(float, r.in[0])), b = splat(LOAD(float, r.in[1]));
-#define RESULT(i)                                                            \
-  bounded(apply(ANN_F32, operation, a_repeats ? a : LOAD(vf32, r.in[0] + i), \
-                b_repeats ? b : LOAD(vf32, r.in[1] + i)),                    \
-          p.result.low, p.result.high)
+#define RESULT(i) \
+  finish(operation, a_repeats ? a : LOAD(vf32, r.in[0] + i), b_repeats ? b : LOAD(vf32, r.in[1] + i), p.result)
     int64_t i = 4 * r.begin;
     for (; i + 2 * VEC_BYTES <= 4 * r.end; i += 2 * VEC_BYTES) {
       UNROLL for (int v = 0; v < 2; v++) STORE(r.out + i + v * VEC_BYTES, RESULT(i + v * VEC_BYTES));

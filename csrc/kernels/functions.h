@@ -1,4 +1,4 @@
-// Elementary functions on vectors, good to a few units in the last place.
+// Elementary functions on vectors, good to a few units in the last place of the result or the argument.
 #pragma once
 #include <math.h>
 
@@ -40,14 +40,13 @@ INLINE vf32 round_down(vf32 x) {
     value_;                                                               \
   })
 
-// exp(x) = power * (1 + rest), with `power` a power of 2, for x in -87..88.
+// exp(x) = power * (1 + rest), with `power` a power of 2, for x in -87..88. The polynomial is minimax.
 INLINE vf32 split_exp(vf32 x, vf32 *power) {
   const vf32 shifted = multiply_add(x, splat(1.44269504f), splat(0x1.8p23f + 127));
   const vf32 n = shifted - (0x1.8p23f + 127);
   *power = (vf32)((vi32)shifted << 23);
-  // ln 2 in two parts, of which the first multiplies exactly.
-  const vf32 r = multiply_add(n, splat(-1.42860682e-6f), multiply_add(n, splat(-0.693145752f), x));
-  return multiply_add(POLYNOMIAL(r, 1 / 720.f, 1 / 120.f, 1 / 24.f, 1 / 6.f, 0.5f), r * r, r);
+  const vf32 r = multiply_add(n, splat(-0.693147181f), x);
+  return multiply_add(POLYNOMIAL(r, 0.00831252418f, 0.0418901215f, 0.166671145f, 0.499992317f), r * r, r);
 }
 
 INLINE vf32 bounded_exp(vf32 x) {

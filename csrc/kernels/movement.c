@@ -84,10 +84,18 @@ KERNEL(copy_to_start) {
 KERNEL(pad) {
   const ann_padding p = *(const ann_padding *)task->parameters;
   const vq8 filling = LOAD(vq8, row_at(task, 2, 0));
+  const int64_t size = p.before + p.bytes + p.after;
   for (int64_t row = task->begin; row < task->end; row++) {
     char *out = row_at(task, 0, row);
     const char *in = row_at(task, 1, row);
-    for (int64_t pixel = 0; pixel < p.pixels; pixel++, in += p.bytes, out += p.before + p.bytes + p.after) {
+    const char *end = out + p.pixels * size;
+    // Whole vectors may spill into pixels that are still to be written.
+    for (; out + size + VEC_BYTES <= end; in += p.bytes, out += size) {
+      for (int64_t i = 0; i < p.before; i += VEC_BYTES) STORE(out + i, filling);
+      for (int64_t i = 0; i < p.bytes; i += VEC_BYTES) STORE(out + p.before + i, LOAD(vq8, in + i));
+      for (int64_t i = p.before + p.bytes; i < size; i += VEC_BYTES) STORE(out + i, filling);
+    }
+    for (; out < end; in += p.bytes, out += size) {
       fill(out, p.before, filling);
       copy_bytes(out + p.before, in, p.bytes);
       fill(out + p.before + p.bytes, p.after, filling);
