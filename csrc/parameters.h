@@ -46,6 +46,7 @@ typedef struct {
   int64_t depth, input_pixel_stride, output_pixel_stride;
   int64_t block_rows, block_pixels;  // What is multiplied by one panel before the next.
   bool is_padded, has_image_zeros;   // If so, a fourth operand has an ann_encoding for each image.
+  bool has_wide_input;               // Whether it is int16 already, where bytes would be widened.
   int32_t padding_value;
   bool is_generic;  // Keeps a depthwise layer off the kernels that are unrolled for its size.
   ann_result result;
@@ -129,7 +130,7 @@ typedef struct {
 
 // unary, binary, add_bytes, integer_binary, compare, select, convert, cast, the clamps, table (whose second
 // input is the table), split_bytes (the ANN_MAXIMUM or ANN_MINIMUM byte): output, then each argument.
-// join_sums: output, high sums, low sums, float64 bias, scales.
+// join_sums: output, high sums (unless the operation is ANN_IDENTITY), low sums, float64 bias, scales.
 // scale_sums: output, sums, bias, scales, sums of weights, each row's scale and zero point.
 typedef struct {
   ann_operation operation;

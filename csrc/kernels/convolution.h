@@ -26,21 +26,25 @@ INLINE void widen(factor *out, const element *in, int64_t count) {
   for (int64_t i = 0; i < count; i += VEC_BYTES / 2) STORE(out + i, load_spread(in + i));
 }
 
+INLINE void stage(const ann_convolution *p, factor *out, const char *in, int64_t count) {
+  p->has_wide_input ? copy_bytes(out, in, count * sizeof(factor)) : widen(out, (const element *)in, count);
+}
+
 // Widens the input rows that output rows `top` to `bottom` read.
 static void stage_rows(gatherer *g, int64_t top, int64_t bottom) {
   const ann_convolution *p = g->p;
   const int64_t span = (p->y.kernel - 1) * p->y.dilation + 1;
-  const int64_t pitch = p->input_pixel_stride / sizeof(element);
+  const int64_t pitch = p->input_pixel_stride, size = p->has_wide_input ? sizeof(factor) : sizeof(element);
   g->first_staged_row = MAX(top * p->y.stride - p->y.before, 0);
   for (int64_t y = g->first_staged_row; y < MIN((bottom - 1) * p->y.stride - p->y.before + span, p->y.size);
        y++) {
     if ((y + p->y.before) % p->y.stride >= span) continue;
-    const element *in = row_at(g->task, 1, g->image * p->y.size + y);
+    const char *in = row_at(g->task, 1, g->image * p->y.size + y);
     factor *out = (factor *)input_row(g, y);
-    if (pitch == p->depth) {
-      widen(out, in, p->x.size * p->depth);
+    if (pitch == p->depth * size) {
+      stage(p, out, in, p->x.size * p->depth);
     } else {
-      for (int64_t x = 0; x < p->x.size; x++) widen(out + x * p->depth, in + x * pitch, p->depth);
+      for (int64_t x = 0; x < p->x.size; x++) stage(p, out + x * p->depth, in + x * pitch, p->depth);
     }
     if (!g->margin) continue;
     copy_bytes(out - g->margin * p->depth, g->padding, g->margin * p->depth * sizeof(factor));

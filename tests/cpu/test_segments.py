@@ -8,7 +8,7 @@ from armnn_py.backends.cpu.native import selected
 from armnn_py.backends.cpu.workloads import packing
 from tests.cpu.networks import Sketch
 
-pytestmark = [pytest.mark.usefixtures("isa"), pytest.mark.parametrize("dtype", ["uint8", "int8", "int16"])]
+pytestmark = [pytest.mark.usefixtures("isa"), pytest.mark.parametrize("dtype", ["uint8", "int8"])]
 
 
 def check_segmented(s, *results):

@@ -151,6 +151,17 @@ def test_extreme_weight_zero_points(dtype):
     )
 
 
+def test_the_largest_sums_of_long_rows(dtype):
+    s = Sketch(dtype)
+    results = []
+    for rows, depth in ((1, 250), (5, 255), (5, 257), (5, 515), (3, 1100)):
+        x = s.input(rows, depth)
+        s.arrays[x.name][0] = s.arrays[x.name].min()
+        layer = s.weighted(ops.FullyConnected(), x, 2, depth, steps=np.array([[255], [-255]]))
+        results.append(s.add(layer.op, *layer.sources, spread=64))
+    s.check(*results)
+
+
 def test_sums_that_could_overflow_are_declined(dtype):
     network = ann.Network()
     info = ann.TensorInfo((1, 70_000), dtype, None if dtype == "float32" else ann.Quantization(1))

@@ -1,11 +1,13 @@
 """Runs a weighted layer in the arithmetic that its types call for.
 
-The kernels multiply floats by floats, or bytes by bytes. A 16-bit input is multiplied as two tensors
-of bytes, and a float input to 8-bit weights is quantized row by row as it comes.
+The kernels multiply floats by floats, or bytes by bytes. A 16-bit input is multiplied as it is where
+bytes are widened anyway and its sums fit, and otherwise as two tensors of bytes. A float input to 8-bit
+weights is quantized row by row as it comes.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -68,7 +70,8 @@ def run_weighted(
         scales = output_scales(x.info, info, output.info)
         result = a.result(output.info, op.bounds, 1)
         if x.itemsize == 2:
-            _run_16x8(a, output, x, weights._replace(scales=scales), multiply, result)
+            takes_words = a.isa.widens_bytes and not isinstance(op, ops.DepthwiseConvolution2d)
+            _run_16x8(a, Pass(output, x, weights._replace(scales=scales), result), multiply, takes_words)
         else:
             weights = weights._replace(scales=scales)
             decline_unless(sums_fit(weights, 2**31), "its sums could overflow 32 bits")
@@ -118,27 +121,29 @@ def _bias(weights: Weights, dtype: type[np.generic]) -> Value:
     return _per_channel(weights, weights.bias.values if weights.bias else lambda: np.zeros(1), dtype)
 
 
-def _run_16x8(
-    a: Assembler,
-    output: Value,
-    x: Value,
-    weights: Weights,
-    multiply: Callable[[Pass], None],
-    result: Parameters,
-) -> None:
+def _run_16x8(a: Assembler, whole: Pass, multiply: Callable[[Pass], None], takes_words: bool) -> None:
+    output, x, weights, result, _ = whole
     bare = weights._replace(bias=None, scales=NO_SCALES / 2)
     decline_unless(not x.info.zero_point, "its 16-bit input has a zero point")
     decline_unless(sums_fit(bare, 2**31), "its sums could overflow 32 bits")
+    # A 16-bit input spans 257 times a byte's range.
+    parts = [x] if takes_words and sums_fit(bare, 2**31 // 257) else _split_bytes(a, x)
     sums = []
-    for operation, dtype in ((lib.ANN_MAXIMUM, np.int8), (lib.ANN_MINIMUM, np.uint8)):
-        part = temporary(TensorInfo(x.shape, dtype, Quantization(1)))
-        map_elements(
-            a, "split_bytes", {"operation": operation, "result": a.result(part.info)}, part, [x], cycles=0.15
-        )
+    for part in parts:
         sums.append(temporary(TensorInfo(output.shape, np.int32)))
         multiply(Pass(sums[-1], part, bare, BARE_SUMS))
     per_channel = [_bias(weights, np.float64), _per_channel(weights, lambda: weights.scales, np.float32)]
-    _map_channels(a, "join_sums", result, output, sums, per_channel)
+    step = _map_channels(a, "join_sums", result, output, sums, per_channel)
+    step.parameters["operation"] = lib.ANN_ADD if len(parts) > 1 else lib.ANN_IDENTITY
+
+
+def _split_bytes(a: Assembler, x: Value) -> list[Value]:
+    """The high bytes and the low ones."""
+    parts = [temporary(TensorInfo(x.shape, dtype, Quantization(1))) for dtype in (np.int8, np.uint8)]
+    for operation, part in zip((lib.ANN_MAXIMUM, lib.ANN_MINIMUM), parts, strict=True):
+        parameters = {"operation": operation, "result": a.result(part.info)}
+        map_elements(a, "split_bytes", parameters, part, [x], cycles=0.15)
+    return parts
 
 
 def _map_channels(
@@ -153,7 +158,7 @@ def _map_channels(
     """An element-wise step whose runs are single pixels."""
     channels = per_channel[0].info.size
     pixels = output.info.size // channels
-    rows = rows or pixels // np.gcd(pixels, 8).item()
+    rows = rows or pixels // math.gcd(pixels, 8)
     arguments = [{"pixel_stride": 4 * channels}] * len(sums)
     parameters = {"pixels": pixels // rows, "length": channels, "arguments": arguments, "result": result}
     operands = [value.rows(rows) for value in (output, *sums)] + [Rows(value.buffer) for value in per_channel]
@@ -206,9 +211,9 @@ def _run_dynamic_range(
         lambda w: _by_channel(weights, w).sum(-1, np.int32),
     )
     per_channel = [_bias(weights, np.float32), _per_channel(weights, lambda: scales, np.float32), totals]
-    _map_channels(
-        a, "scale_sums", a.result(output.info, op.bounds), output, [sums], per_channel, groups
-    ).operands.append(encodings)
+    result = a.result(output.info, op.bounds)
+    step = _map_channels(a, "scale_sums", result, output, [sums], per_channel, groups)
+    step.operands.append(encodings)
 
 
 def _quantize_rows(

@@ -50,6 +50,8 @@ class Product(NamedTuple):
     result: Parameters
     image_zeros: Rows | None = None
     """Each image's zero point, where that is only known at run time."""
+    has_wide_input: bool = False
+    """Whether the input is int16."""
 
     @property
     def pixels(self) -> int:
@@ -70,6 +72,7 @@ class Product(NamedTuple):
             "input_pixel_stride": self.input_pixel_stride,
             "output_pixel_stride": self.output_pixel_stride,
             "is_padded": any(w.before > 0 or w.after > 0 for w in self.windows),
+            "has_wide_input": self.has_wide_input,
             "padding_value": self.input_zero,
             "result": self.result,
         }
@@ -100,7 +103,7 @@ def cycles_of(a: Assembler, weights: Weights, multiply_adds: float) -> float:
 
 
 def with_fast_math(a: Assembler, product: Product) -> Product:
-    """Halves may multiply in pairs, and a pair must not reach into the next pixel, which may not be finite."""
+    """Halves may go in pairs, and a pair must not reach into the next pixel, which may not be finite."""
     is_allowed = a.fast_math and a.isa.multiplies_halves and product.weights.value.info.is_float
     is_halved = is_allowed and product.depth >= 8 and product.depth % 2 == 0
     return product._replace(weights=product.weights._replace(is_halved=True)) if is_halved else product
@@ -110,7 +113,8 @@ def convolve(a: Assembler, product: Product, label: str = "") -> None:
     product = with_fast_math(a, product)
     is_one_matrix = product.weights.matrices == 1 and not product.image_zeros
     is_vector = product.pixels * (product.images if is_one_matrix else 1) <= 2
-    if not is_vector and "segment_matrix" in a.isa.kernels and has_small_weights(product.weights):
+    can_segment = "segment_matrix" in a.isa.kernels and not (is_vector or product.has_wide_input)
+    if can_segment and has_small_weights(product.weights):
         product = product._replace(weights=product.weights._replace(is_segmented=True))
     weights, (down, across) = product.weights, product.windows
     size, chain_window = weights.factor_bytes(a.isa), down

@@ -34,6 +34,7 @@ def product_of(a: Assembler, p: Pass, windows: tuple[Window, ...]) -> Product:
         p.weights.channels * p.output.itemsize,
         p.result,
         p.image_zeros if any(w.before or w.after for w in windows) else None,
+        p.x.itemsize == 2,
     )
 
 
