@@ -166,7 +166,8 @@ def convolve_depthwise(a: Assembler, product: Product, is_generic: bool) -> None
     packed = pack_depthwise(a, weights, product.input_zero, down.kernel, has_bare_sums=has_bare_sums)
     lists = round_up(down.kernel, 4) * (across.kernel if is_generic else 1)
     block = round_up(min(across.outputs, max(_LINE_POINTERS // lists, 1)), 8)
-    scratch = carved(*[4 * weights.channels] * 2, 8 * (block + 8), 8 * lists * (2 * block + 8))
+    capacity = block if is_generic else 2 * block + 8
+    scratch = carved(*[4 * weights.channels] * 2, 8 * (block + 8), 8 * lists * capacity)
     fields = product.fields(packed) | {"is_generic": is_generic, "block_pixels": block}
     cycles = product.images * product.pixels * weights.channels * (weights.depth + 4) / (2 * a.isa.lanes)
     step = product.step("depthwise", fields, packed, cycles, scratch)
