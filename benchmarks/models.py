@@ -216,7 +216,7 @@ def named_files(paths):
     files = {}
     for path in paths:
         for file in sorted(path.glob("*.tflite")) if path.is_dir() else [path]:
-            files[f"{file.parent}/{file.stem}" if file.stem in files else file.stem] = file
+            files[f"{file.stem} ({file.parent})" if file.stem in files else file.stem] = file
     if not files:
         raise click.UsageError("PATHS hold no .tflite file")
     return files
