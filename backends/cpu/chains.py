@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -108,11 +107,11 @@ def choose_chains(layers: Sequence[Layer], steps: Sequence[list[Step]]) -> None:
 
     The cheapest cut of each prefix is its last chain after the cheapest cut of what comes before.
     """
-    best = [(0.0, 0)]  # For each prefix: the cost, and where its last chain starts.
+    best = [(0.0, 0, False)]  # For each prefix: the cost, where its last part starts, and if that is a chain.
     readers = [{reader.layer for slot in x.output_slots for reader in slot.connections} for x in layers]
     for end, last in enumerate(layers):
         alone = _stage_cycles(last.output.info.nbytes) * len(steps[end])
-        options = [(best[end][0] + alone, end)]
+        options = [(best[end][0] + alone, end, False)]
         if steps[end] and steps[end][-1].rows >= MIN_ROWS:
             chain = Chain(steps[end][-1])
             members: set[Layer] = set()
@@ -122,12 +121,13 @@ def choose_chains(layers: Sequence[Layer], steps: Sequence[list[Step]]) -> None:
                 if not all(map(chain.prepend, reversed(steps[start]))):
                     break
                 members.add(layers[start])
-                options.append((best[start][0] + chain.cycles() if start < end else math.inf, start))
+                if chain.bands:
+                    options.append((best[start][0] + chain.cycles(), start, True))
         best.append(min(options))
 
     end = len(layers)
     while end:
-        start = best[end][1]
+        _, start, is_chain = best[end]
         for layer in layers[start:end]:
-            layer.chain = layers[end - 1].name if end - start > 1 else None
+            layer.chain = layers[end - 1].name if is_chain else None
         end = start

@@ -45,7 +45,7 @@ def random_block(s, x):
 
 
 @pytest.mark.usefixtures("isa", "small_cache")
-@pytest.mark.parametrize("dtype", ["float32", "uint8", "int8"])
+@pytest.mark.parametrize("dtype", ["float32", "uint8", "int8", "int16"])
 def test_chains_change_no_result(dtype):
     chained = 0
     for seed in range(6):
@@ -56,6 +56,20 @@ def test_chains_change_no_result(dtype):
         model = s.check(x, threads=(1, 2, 3, 4))
         chained += sum(layer.chain is not None for layer in model.graph.layers)
     assert chained > 15
+
+
+@pytest.mark.usefixtures("isa", "small_cache")
+def test_each_image_keeps_its_own_dynamic_range_in_a_chain():
+    s = Sketch("float32")
+    x = s.input(3, 29, 11, 13)
+    s.arrays[x.name][1] = 5 * s.arrays[x.name][1] + 9
+    layers = []
+    for kernel in (1, 3):
+        quantization = ann.Quantization(s.rng.uniform(1e-3, 2e-3, 19), 0, 0)
+        weights = s.network.add_constant(s.values((19, kernel, kernel, 13), np.int8), quantization)
+        layers.append(s.add(ops.Convolution2d(padding="same"), x, weights, s.values(19, np.float32)))
+    graph = s.check(layers[0], s.depthwise(layers[1])).graph
+    assert all(graph.layer(layer.name).chain for layer in layers)
 
 
 @pytest.mark.usefixtures("isa", "small_cache")

@@ -23,6 +23,7 @@ from armnn_py.backends.cpu.steps import (
     Value,
     computed,
     no_kernel,
+    one_to_one,
     require_real,
     temporary,
 )
@@ -153,12 +154,13 @@ def _map_channels(
     output: Value,
     sums: list[Value],
     per_channel: list[Value],
-    rows: int = 0,
+    groups: int = 0,
 ) -> Step:
-    """An element-wise step whose runs are single pixels."""
+    """An element-wise step whose runs are single pixels, and whose rows each lie within one of `groups`."""
     channels = per_channel[0].info.size
     pixels = output.info.size // channels
-    rows = rows or pixels // math.gcd(pixels, 8)
+    is_image = output.info.rank == 4 and groups in (0, output.shape[0])
+    rows = math.prod(output.shape[:2]) if is_image else groups or pixels // math.gcd(pixels, 8)
     arguments = [{"pixel_stride": 4 * channels}] * len(sums)
     parameters = {"pixels": pixels // rows, "length": channels, "arguments": arguments, "result": result}
     operands = [value.rows(rows) for value in (output, *sums)] + [Rows(value.buffer) for value in per_channel]
@@ -171,6 +173,8 @@ def _map_channels(
             rows,
             -(-channels // lib.ANN_COLUMN),
             output.info.size / 2,
+            window=one_to_one(output.shape[1]) if is_image else None,
+            reads_whole=[value.buffer for value in per_channel],
         )
     )
     return a.steps[-1]
@@ -213,7 +217,7 @@ def _run_dynamic_range(
     per_channel = [_bias(weights, np.float32), _per_channel(weights, lambda: scales, np.float32), totals]
     result = a.result(output.info, op.bounds)
     step = _map_channels(a, "scale_sums", result, output, [sums], per_channel, groups)
-    step.operands.append(encodings)
+    step.operands.append(encodings._replace(repeat=step.rows // groups))
 
 
 def _quantize_rows(
@@ -231,6 +235,7 @@ def _quantize_rows(
             [stored.rows(rows), x.rows(rows), encodings],
             rows,
             cycles=x.info.size / 2,
+            is_setup=True,
         )
     )
     return stored, encodings
