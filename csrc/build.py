@@ -32,6 +32,10 @@ FLAGS = [
     "-fno-strict-aliasing",
 ]
 FLAGS += ["-fvisibility=hidden", "-Wall", "-Wextra", "-Wno-psabi", "-pthread"]
+# The first scheduling pass hoists a tile's loads until its sums spill.
+GCC_FLAGS = ["-fno-schedule-insns"]
+# NEON's 5 x 5 depthwise strip is past the usual limit.
+CLANG_FLAGS = ["-mllvm", "-pragma-unroll-threshold=65536"]
 
 AVX2 = ["-mavx2", "-mfma", "-mf16c", "-mbmi2"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
@@ -68,8 +72,7 @@ def instruction_sets_of(compiler: list[str]) -> dict[str, list[str]]:
     found = next((sets for name, sets in INSTRUCTION_SETS.items() if f"__{name}__" in macros), {})
     if "ANN_EMULATE_AVX512" in macros:
         found = dict.fromkeys(found, AVX2)
-    # GCC's first scheduling pass hoists a tile's loads until its sums spill.
-    common = FLAGS if "__clang__" in macros else [*FLAGS, "-fno-schedule-insns"]
+    common = [*FLAGS, *(CLANG_FLAGS if "__clang__" in macros else GCC_FLAGS)]
     if "__SANITIZE_ADDRESS__" in macros:  # Optimizing the instrumented, unrolled kernels takes many minutes.
         common = [*common, "-O1", "-fno-sanitize-address-use-after-scope"]
     return {

@@ -127,7 +127,9 @@ INLINE void convolve_unit(form f, const ann_convolution *p, const ann_result *re
   }
   // A wide unit's sums would not all fit the registers, so each output is finished in turn.
   UNROLL for (int i = 0; i < strip_length(f.vecs); i++) {
-    UNROLL for (int j = i ? (i - 1) * f.stride + f.size : 0; j < i * f.stride + f.size; j++) {
+    UNROLL for (int kx = 0; kx < f.size; kx++) {
+      if (i && kx < f.size - f.stride) continue;  // The previous output has loaded this column.
+      const int j = i * f.stride + kx;
       FORGET(s.weights);
       UNROLL for (int v = 0; v < f.vecs; v++) {
         UNROLL for (int ky = 0; ky < f.size; ky += GROUP) add_column(f, ky, j, v, sums, &s);
