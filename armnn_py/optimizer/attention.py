@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from armnn_py import ops
 from armnn_py.graph import Layer, Network, OutputSlot, Shape
-from armnn_py.optimizer.matching import exclusive_producer, keeps_encoding
+from armnn_py.optimizer.matching import exclusive_producer, insert, keeps_encoding, restore
 
 
 def unflatten_before(graph: Network, layer: Layer, _: object) -> Layer | None:
@@ -40,20 +40,11 @@ def _unflattens(product: Layer, slot: OutputSlot, shape: Shape) -> bool:
 
 def _with_batch(graph: Network, product: Layer, batch: Shape) -> Layer:
     """Has the product work on these batch axes, between reshapes that other rewrites may then cancel."""
-
-    def reshaped(x: OutputSlot, shape: Shape) -> OutputSlot:
-        layer = graph.add(ops.Reshape(shape), [x], name=f"Reshape_for:{x.layer.name}:{x.index}")
-        layer.position = product.position
-        return layer.output
-
     result, readers = product.output, list(product.output.connections)
     for reader in product.input_slots:
-        reshaped(reader.source, batch + reader.info.shape[-2:]).connect(reader)
+        insert(graph, ops.Reshape(batch + reader.info.shape[-2:]), reader.source).connect(reader)
     flat = result.info.shape
     result.info = result.info.with_shape(batch + flat[-2:])
-    restored = reshaped(result, flat)
-    restored.take_identity(result)
+    restore(graph, ops.Reshape(flat), result, readers)
     result.tensor_name = result.tensor_index = None
-    for reader in readers:
-        restored.connect(reader)
     return product

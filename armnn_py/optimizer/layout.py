@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from armnn_py import ops
 from armnn_py.graph import InputSlot, Layer, Network, Op, OutputSlot
 from armnn_py.optimizer.conversions import CONVERSIONS
-from armnn_py.optimizer.matching import producer
+from armnn_py.optimizer.matching import insert, producer, restore
 from armnn_py.optimizer.shapes import keeps_order
 
 Axes = tuple[int, ...]
@@ -130,15 +130,10 @@ def _best_layout(region: Region, entries: Edges, exits: Edges) -> Axes | None:
 
 
 def _change_layout(graph: Network, region: Region, entries: Edges, exits: Edges, axes: Axes) -> None:
-    def insert(op: Op, source: OutputSlot) -> OutputSlot:
-        layer = graph.add(op, [source], name=f"{op.layer_type}_for:{source.layer.name}:{source.index}")
-        layer.position = source.layer.position
-        return layer.output
-
     for slot, readers in entries.items():
         if slot.info.rank < len(axes):
-            slot = insert(ops.Reshape(_full_shape(slot, len(axes))), slot)
-        moved = insert(ops.Transpose(_inverse(axes)), slot)
+            slot = insert(graph, ops.Reshape(_full_shape(slot, len(axes))), slot)
+        moved = insert(graph, ops.Transpose(_inverse(axes)), slot)
         for reader in readers:
             moved.connect(reader)
     for layer in region:
@@ -146,10 +141,7 @@ def _change_layout(graph: Network, region: Region, entries: Edges, exits: Edges,
         for slot in layer.output_slots:
             slot.info = slot.info.with_shape(slot.info.shape[axis] for axis in _inverse(axes))
             if slot in exits:
-                restored = insert(ops.Transpose(axes), slot)
-                restored.take_identity(slot)
-                for reader in exits[slot]:
-                    restored.connect(reader)
+                restore(graph, ops.Transpose(axes), slot, exits[slot])
             slot.tensor_name = slot.tensor_index = None
 
 

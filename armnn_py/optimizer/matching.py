@@ -1,11 +1,11 @@
-"""What the rewrites share: finding a layer's producers, and merging a layer into one."""
+"""What the rewrites share: finding a layer's producers, and adding or merging layers around it."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from armnn_py.graph import Layer, Network, Op, OutputSlot
+from armnn_py.graph import InputSlot, Layer, Network, Op, OutputSlot
 from armnn_py.graph.network import Source
 
 OpT = TypeVar("OpT", bound=Op)
@@ -41,6 +41,21 @@ def skip(graph: Network, layer: Layer, source: OutputSlot) -> Layer:
     """Removes a layer whose result `source` already holds."""
     graph.bypass(layer, source)
     return source.layer
+
+
+def insert(graph: Network, op: Op, source: OutputSlot) -> OutputSlot:
+    """A new layer that reads `source`, named and placed after it."""
+    layer = graph.add(op, [source], name=f"{op.layer_type}_for:{source.layer.name}:{source.index}")
+    layer.position = source.layer.position
+    return layer.output
+
+
+def restore(graph: Network, op: Op, slot: OutputSlot, readers: Sequence[InputSlot]) -> None:
+    """`slot` has been rearranged. `op` undoes that for these readers, and stands for the file's tensor."""
+    restored = insert(graph, op, slot)
+    restored.take_identity(slot)
+    for reader in readers:
+        restored.connect(reader)
 
 
 def absorb(
