@@ -79,12 +79,13 @@ class Engine:
         if batch is None and not self.is_stateful:
             return plan.run(arrays, timings)
         count = len(self.outputs)
-        if batch is None and state is None:
-            return _run_afresh(plan, self.fresh_state.values(), count, arrays, timings)
         if batch == 0:
             return [np.empty(x.shape if x.is_static else 0, x.dtype) for x in self.output_infos(route)]
         if state is None or not self.is_stateful:
-            fresh, samples = self.fresh_state.values(), self._samples(arrays, range(batch or 1))
+            fresh = self.fresh_state.values()
+            if batch is None:
+                return _run_afresh(plan, fresh, count, arrays, timings)
+            samples = self._samples(arrays, range(batch))
             return joined(route, self.outputs, [_run_afresh(plan, fresh, count, x, timings) for x in samples])
 
         rows, states = [], self.resumed(route, state)
