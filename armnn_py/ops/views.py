@@ -78,7 +78,7 @@ class Tile(Viewing):
 
     def views(self, x: Array) -> list[Array]:
         spaced = np.expand_dims(x, tuple(range(0, 2 * x.ndim, 2)))
-        return [np.broadcast_to(spaced, _interleaved(self.multiples, x.shape))]
+        return [np.broadcast_to(spaced, interleaved(self.multiples, x.shape))]
 
 
 class ReverseV2(Viewing):
@@ -317,11 +317,11 @@ class BatchToSpaceNd(Viewing):
     def views(self, x: Array) -> list[Array]:
         count = len(self.block_shape)
         blocks = x.reshape(*self.block_shape, len(x) // math.prod(self.block_shape), *x.shape[1:])
-        spatial = _interleaved(range(count + 1, 2 * count + 1), range(count))
+        spatial = interleaved(range(count + 1, 2 * count + 1), range(count))
         return [blocks.transpose(count, *spatial, -1)]
 
 
-def _interleaved(evens: Sequence[int], odds: Sequence[int]) -> Shape:
+def interleaved(evens: Sequence[int], odds: Sequence[int]) -> Shape:
     return tuple(itertools.chain.from_iterable(zip(evens, odds, strict=True)))
 
 
@@ -333,7 +333,7 @@ def _blocks(size: int, block: int) -> int:
 def _blocked(x: Array, block_shape: Shape) -> Array:
     """Splits each spatial axis in two: which block, and where within it."""
     counts = list(map(_blocks, x.shape[1:-1], block_shape))
-    return x.reshape(len(x), *_interleaved(counts, block_shape), x.shape[-1])
+    return x.reshape(len(x), *interleaved(counts, block_shape), x.shape[-1])
 
 
 def _cut(x: Array, slices: Sequence[slice]) -> Array:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from armnn_py.backends.cpu.steps import Assembler, Value, divide_up, workloads
 from armnn_py.backends.cpu.workloads.copying import copy_view, layout
 from armnn_py.backends.interface import decline_unless
 from armnn_py.graph import Array
+from armnn_py.ops.views import interleaved
 
 _MOST_STACKED = 1 << 28
 _MOST_WASTE, _FEW_CHANNELS = 4, 16
@@ -70,7 +70,7 @@ def transpose_convolution_3d(
     def by_place(values: Array) -> Array:
         spread = np.zeros((*np.multiply(taps, op.strides), channels, depth), values.dtype)
         spread[*(slice(0, w.span, w.dilation) for w in windows)] = values
-        split = spread.reshape(*_interleaved(taps, op.strides), channels, depth)
+        split = spread.reshape(*interleaved(taps, op.strides), channels, depth)
         return np.flip(split.transpose(0, 2, 4, 7, 1, 3, 5, 6), (0, 1, 2)).reshape(info.shape)
 
     kernel = weights.derived(info, ("by place", op.strides, op.dilations), by_place)
@@ -89,7 +89,3 @@ def transpose_convolution_3d(
     view = layout(tiles).reshape(batch, *counts, *op.strides, channels).transpose(0, 1, 4, 2, 5, 3, 6, 7)
     whole = copy_view(a, tiles, view).reshaped((batch, *map(operator.mul, counts, op.strides), channels))
     a.apply(ops.Slice((0, *(w.before for w in windows), 0), output.shape), whole, into=output)
-
-
-def _interleaved(first: Sequence[int], second: Sequence[int]) -> list[int]:
-    return [size for pair in zip(first, second, strict=True) for size in pair]
